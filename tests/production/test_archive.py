@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from arcrec.facts import NewEvent
-from arcrec.state import sqlite_store
 from arcrec.state.opening import open_store
+from arcrec.state.sqlite import store as sqlite_store
 from arcrec_trainer.live.archive import Archive
 from arcrec_trainer.live.events import all_events, prune_events
 from tests.production.copies import publish_stub

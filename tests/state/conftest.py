@@ -3,8 +3,9 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from arcrec.state import redis_store, sqlite_store
 from arcrec.state.opening import open_store
+from arcrec.state.redis import store as redis_store
+from arcrec.state.sqlite import store as sqlite_store
 from tests.redis_server import RedisServer
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from arcrec.errors import UnavailableError
 from arcrec.facts import ItemFacts
-from arcrec.state import redis_link, redis_upkeep
+from arcrec.state.redis import link, upkeep
 from tests.redis_server import RedisServer
 from tests.state.shorthand import event, items_of, scan, wait_until
 
@@ -69,7 +69,7 @@ def test_a_write_to_a_frozen_redis_is_never_stored_twice(connect, server, monkey
     store.append([event("ann", "first")])
     server.freeze()
     with monkeypatch.context() as patch:
-        patch.setattr(redis_link, "DEADLINE_SECONDS", 0.1)
+        patch.setattr(link, "DEADLINE_SECONDS", 0.1)
         with pytest.raises(UnavailableError, match="no answer"):
             store.append([event("ann", "unconfirmed", "1")])
     server.thaw()
@@ -157,7 +157,7 @@ def test_settings_that_lose_writes_are_named(connect, tmp_path):
 
 
 def test_erased_events_leave_the_append_only_file(connect, tmp_path, monkeypatch):
-    monkeypatch.setattr(redis_upkeep, "REWRITE_SECONDS", 0.05)
+    monkeypatch.setattr(upkeep, "REWRITE_SECONDS", 0.05)
 
     def on_disk(text):
         try:

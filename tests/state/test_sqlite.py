@@ -11,7 +11,7 @@ import pytest
 
 from arcrec.errors import InputError, UnavailableError
 from arcrec.facts import NO_FACTS
-from arcrec.state import sqlite_upkeep, sqlite_writer
+from arcrec.state.sqlite import upkeep, writer
 from tests.state.shorthand import event, items_of, scan
 
 
@@ -85,7 +85,7 @@ def test_workers_that_start_together_agree_on_the_store(connect, path):
 def test_a_stuck_writer_stops_writes_but_not_reads(connect, path, monkeypatch):
     store = connect(path)
     with closing(sqlite3.connect(path)) as stuck, monkeypatch.context() as patch:
-        patch.setattr(sqlite_writer, "DEADLINE_SECONDS", 0.1)
+        patch.setattr(writer, "DEADLINE_SECONDS", 0.1)
         stuck.execute("BEGIN EXCLUSIVE")
         with ThreadPoolExecutor(4) as threads:
             writes = [threads.submit(store.append, [event("ann", "refused")]) for _ in range(4)]
@@ -98,7 +98,7 @@ def test_a_stuck_writer_stops_writes_but_not_reads(connect, path, monkeypatch):
 def test_a_write_waits_for_its_turn_only_until_the_deadline(connect, path, monkeypatch):
     store = connect(path)
     with path.with_name("state.db-lock").open("w") as lock, monkeypatch.context() as patch:
-        patch.setattr(sqlite_writer, "DEADLINE_SECONDS", 0.1)
+        patch.setattr(writer, "DEADLINE_SECONDS", 0.1)
         fcntl.flock(lock, fcntl.LOCK_EX)
         with pytest.raises(UnavailableError, match="not confirmed"):
             store.append([event("ann", "refused")])
@@ -158,7 +158,7 @@ def test_erasure_overwrites_the_rows_and_empties_the_log(connect, path):
 
 
 def test_a_file_too_large_to_rebuild_still_shrinks(connect, path, monkeypatch):
-    monkeypatch.setattr(sqlite_upkeep, "MAX_REBUILD_BYTES", 0)
+    monkeypatch.setattr(upkeep, "MAX_REBUILD_BYTES", 0)
     store = connect(path)
     store.drop_events(0)
     empty = path.stat().st_size

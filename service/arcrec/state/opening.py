@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from arcrec.errors import InputError
-from arcrec.state.sqlite_store import SqliteStore
+from arcrec.state.sqlite.store import SqliteStore
 from arcrec.state.store import Store
 
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*)://")
@@ -22,7 +22,7 @@ def open_store(location: str) -> Store:
         raise InputError(
             f"expected a SQLite path, redis:// or rediss://, not {scheme.group()}", "state"
         )
-    from arcrec.state.redis_store import RedisStore  # importing redis is slow
+    from arcrec.state.redis.store import RedisStore  # importing redis is slow
 
     return RedisStore(location)
 

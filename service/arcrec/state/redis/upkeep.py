@@ -8,7 +8,7 @@ from typing import Any
 from redis import ResponseError
 
 from arcrec.errors import UnavailableError
-from arcrec.state.redis_link import RedisLink
+from arcrec.state.redis.link import RedisLink
 
 REWRITE_SECONDS = 60.0
 

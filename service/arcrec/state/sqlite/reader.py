@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from arcrec.facts import NO_FACTS, Mark, StoredEvent, UserFacts, learnt_number, user_key
-from arcrec.state.sqlite_file import SqliteFile
+from arcrec.state.sqlite.file import SqliteFile
 
 EVENT = "number, item_id, type, value, timestamp, id"
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from sqlite3 import Connection
 
 from arcrec.errors import UnavailableError
-from arcrec.state.sqlite_writer import SqliteWriter
+from arcrec.state.sqlite.writer import SqliteWriter
 
 MAX_REBUILD_BYTES = 32 << 20
 _BATCH_PAGES = 1000

@@ -21,10 +21,11 @@ from arcrec.facts import (
     learnt_number,
     user_key,
 )
-from arcrec.state import checks, sqlite_upkeep, sqlite_writes
-from arcrec.state.sqlite_file import SqliteFile
-from arcrec.state.sqlite_reader import EVENT, SqliteReader
-from arcrec.state.sqlite_writer import SqliteWriter
+from arcrec.state import checks
+from arcrec.state.sqlite import upkeep, writes
+from arcrec.state.sqlite.file import SqliteFile
+from arcrec.state.sqlite.reader import EVENT, SqliteReader
+from arcrec.state.sqlite.writer import SqliteWriter
 
 BATCH_ROWS = 5000
 
@@ -44,7 +45,7 @@ class SqliteStore:
 
     def append(self, events: Sequence[NewEvent]) -> int:
         checks.check_events(events)
-        return self._writer.write(lambda connection: sqlite_writes.append(connection, events))
+        return self._writer.write(lambda connection: writes.append(connection, events))
 
     def read_users(self, user_ids: Sequence[str], mark: Mark | None) -> list[UserFacts]:
         return self._reader.read(user_ids, mark)
@@ -57,14 +58,12 @@ class SqliteStore:
         return list(map(StoredEvent._make, self._query(query, user_key(user_id), max(limit, 0))))
 
     def erase(self, user_id: str) -> None:
-        self._writer.write(lambda connection: sqlite_writes.erase(connection, user_id))
-        sqlite_upkeep.empty_log(self._writer)
+        self._writer.write(lambda connection: writes.erase(connection, user_id))
+        upkeep.empty_log(self._writer)
 
     def merge(self, visitor_id: str, user_id: str) -> int:
         checks.check_merge(visitor_id, user_id)
-        return self._writer.write(
-            lambda connection: sqlite_writes.merge(connection, visitor_id, user_id)
-        )
+        return self._writer.write(lambda connection: writes.merge(connection, visitor_id, user_id))
 
     def merges(self) -> list[Merge]:
         rows = self._query("SELECT visitor_key, user_id, since, time FROM merges")
@@ -72,7 +71,7 @@ class SqliteStore:
 
     def change_items(self, changes: Mapping[str, ItemFacts]) -> None:
         checks.check_items(changes)
-        self._writer.write(lambda connection: sqlite_writes.change_items(connection, changes))
+        self._writer.write(lambda connection: writes.change_items(connection, changes))
 
     def changes(self, since: Mark | None) -> Changes:
         return self._file.run(lambda connection: _read_changes(connection, since))
@@ -91,7 +90,7 @@ class SqliteStore:
     def drop_events(self, up_to: int) -> int:
         dropped = self._drop_rows("events", "number", up_to)
         self._drop_rows("sent_ids", "id", up_to)
-        sqlite_upkeep.shrink(self._writer)
+        upkeep.shrink(self._writer)
         return dropped
 
     def problems(self) -> list[str]:

@@ -9,8 +9,8 @@ from redis.backoff import NoBackoff
 from redis.exceptions import NoScriptError, ReadOnlyError
 from redis.retry import Retry
 
-from arcrec.state.redis_address import RedisAddress
-from arcrec.state.redis_scripts import Call
+from arcrec.state.redis.address import RedisAddress
+from arcrec.state.redis.scripts import Call
 from arcrec.state.store import DEADLINE_SECONDS
 
 Result = TypeVar("Result")

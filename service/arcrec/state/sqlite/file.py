@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from arcrec.errors import InputError, UnavailableError
-from arcrec.state import sqlite_schema
+from arcrec.state.sqlite import schema
 from arcrec.state.store import DEADLINE_SECONDS
 
 Result = TypeVar("Result")
@@ -75,7 +75,7 @@ class SqliteFile:
             if not self.store_id:
                 self._create_file()
                 with closing(self._open()) as connection:
-                    self.store_id = sqlite_schema.prepare(connection, self.path)
+                    self.store_id = schema.prepare(connection, self.path)
         return self._open()
 
     def _open(self) -> sqlite3.Connection:

@@ -18,12 +18,13 @@ from arcrec.facts import (
     UserFacts,
     user_key,
 )
-from arcrec.state import checks, redis_scripts
-from arcrec.state.redis_address import parse_address
-from arcrec.state.redis_link import RedisLink
-from arcrec.state.redis_reader import RedisReader
-from arcrec.state.redis_scripts import NO_MARK, Argument, Scripts
-from arcrec.state.redis_upkeep import LogRewriter, find_problems
+from arcrec.state import checks
+from arcrec.state.redis import scripts
+from arcrec.state.redis.address import parse_address
+from arcrec.state.redis.link import RedisLink
+from arcrec.state.redis.reader import RedisReader
+from arcrec.state.redis.scripts import NO_MARK, Argument, Scripts
+from arcrec.state.redis.upkeep import LogRewriter, find_problems
 
 # Redis serves nobody else while a script runs, so long jobs go in pages of a few milliseconds.
 PAGE_SIZE = 500
@@ -46,7 +47,7 @@ class RedisStore:
 
     def append(self, events: Sequence[NewEvent]) -> int:
         checks.check_events(events)
-        encoded = map(redis_scripts.encode_event, events)
+        encoded = map(scripts.encode_event, events)
         return int(self._run("append", *chain.from_iterable(encoded)))
 
     def read_users(self, user_ids: Sequence[str], mark: Mark | None) -> list[UserFacts]:
@@ -54,7 +55,7 @@ class RedisStore:
         for start in range(0, len(user_ids), PAGE_SIZE):
             page = user_ids[start : start + PAGE_SIZE]
             reply = self._link.evaluate(self._scripts.read(page, mark))
-            users += redis_scripts.decode_users(reply, len(page))
+            users += scripts.decode_users(reply, len(page))
         return users
 
     async def read_user_soon(self, user_id: str, mark: Mark | None) -> UserFacts:
@@ -64,7 +65,7 @@ class RedisStore:
 
     def recent_events(self, user_id: str, limit: int) -> list[StoredEvent]:
         call = self._scripts.call("recent", max(limit, 0), user_ids=[user_id])
-        return list(redis_scripts.decode_events(orjson.loads(self._link.evaluate(call))))
+        return list(scripts.decode_events(orjson.loads(self._link.evaluate(call))))
 
     def erase(self, user_id: str) -> None:
         self._run("erase", user_key(user_id).hex())
@@ -89,7 +90,7 @@ class RedisStore:
 
     def change_items(self, changes: Mapping[str, ItemFacts]) -> None:
         checks.check_items(changes)
-        encoded = starmap(redis_scripts.encode_item, changes.items())
+        encoded = starmap(scripts.encode_item, changes.items())
         self._run("change_items", *chain.from_iterable(encoded))
 
     def changes(self, since: Mark | None) -> Changes:
@@ -110,7 +111,7 @@ class RedisStore:
             if batch := [
                 (user_id, event)
                 for user_id, members in orjson.loads(users)
-                for event in redis_scripts.decode_events(members)
+                for event in scripts.decode_events(members)
             ]:
                 yield batch
 
@@ -142,7 +143,7 @@ class RedisStore:
         return Changes(
             Mark(store_id.decode(), int(number)),
             bool(complete),
-            {item_id.decode(): redis_scripts.decode_item(fields) for item_id, *fields in items},
+            {item_id.decode(): scripts.decode_item(fields) for item_id, *fields in items},
             {
                 bytes.fromhex(key.decode()): Erasure(int(erasure_number), float(time))
                 for key, erasure_number, time in erasures

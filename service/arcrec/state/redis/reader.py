@@ -9,8 +9,8 @@ from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import NoScriptError
 
 from arcrec.facts import Mark, UserFacts
-from arcrec.state.redis_link import RedisLink
-from arcrec.state.redis_scripts import Call, Scripts, decode_users
+from arcrec.state.redis.link import RedisLink
+from arcrec.state.redis.scripts import Call, Scripts, decode_users
 from arcrec.state.store import DEADLINE_SECONDS
 
 PATIENCE_SECONDS = 0.1

@@ -76,6 +76,6 @@ def decode_item(fields: Sequence[bytes | None]) -> ItemFacts:
 @cache
 def _load(name: str) -> Script:
     parts = ["common", "writing", name] if name in _NEED_A_STORE else ["common", name]
-    folder = files("arcrec.state") / "lua"
+    folder = files("arcrec.state.redis") / "lua"
     source = b"".join((folder / f"{part}.lua").read_bytes() for part in parts)
     return Script(source, sha1(source, usedforsecurity=False).hexdigest())

@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from sqlite3 import Connection
 from typing import Any
 
-from arcrec.state.sqlite_file import Result, SqliteFile, Work
+from arcrec.state.sqlite.file import Result, SqliteFile, Work
 from arcrec.state.store import DEADLINE_SECONDS
 
 Write = tuple[Work[Any], Future[Any]]
