@@ -1,22 +1,21 @@
 """What is known of items apart from their events."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from unicodedata import normalize
 
 import numpy as np
 
 from arcrec.arrays import Offsets
+from arcrec_trainer.data.cells.ids import number_ids
+from arcrec_trainer.data.cells.titles import titles_in_rows
 from arcrec_trainer.data.database import Database
 from arcrec_trainer.data.faults import Fault
 from arcrec_trainer.data.formats.sources import Source
-from arcrec_trainer.data.ids import Numbering, number_ids
 from arcrec_trainer.data.options import DEFAULT_OPTIONS, ReadOptions
 from arcrec_trainer.data.report import DataReport
 from arcrec_trainer.data.schema import items_schema
 from arcrec_trainer.data.staging import Stage, stage_sources
 
-_TITLE = r"trim(regexp_replace(nfc_normalize(title), '[\pZ\s\x00]+', ' ', 'g'))"
 _NO_TAGS = ("", "(no genres listed)")
 _HIDDEN = """CASE WHEN lower(trim(hidden)) IN ('', '0.0') THEN false
     WHEN lower(trim(hidden)) IN ('x', '1.0') THEN true ELSE TRY_CAST(trim(hidden) AS BOOLEAN) END"""
@@ -52,31 +51,12 @@ def read_catalogue(
         report = DataReport(sources=(stage.report(),), rows=len(firsts), items=len(firsts))
         positions = dict(zip(numbering.ids[item_rows].tolist(), usable[firsts], strict=True))
         catalogue = Catalogue(
-            _titles(stage, positions),
+            titles_in_rows(stage, positions),
             _tags(stage, positions),
             set(numbering.ids[rows[_hidden(stage, usable)]].tolist()),
             list(positions),
         )
     return catalogue, report
-
-
-def titles_in_log(stages: Sequence[Stage], items: Numbering) -> dict[str, str]:
-    """Each item's commonest title, since a shop's rows also carry blanks and remarks."""
-    counts = [
-        f"""SELECT code, {_TITLE} AS title, rows FROM {lookup} JOIN (
-            SELECT item, title, count(*) AS rows FROM {stage.name} WHERE fault = 0 GROUP BY ALL
-        ) ON item = raw"""
-        for stage, lookup in zip(stages, items.lookups, strict=True)
-        if "title" in stage.columns
-    ]
-    if not counts:
-        return {}
-    found = stages[0].database.rows(
-        f"""SELECT code, first(title ORDER BY rows DESC, title) FROM (
-            SELECT code, title, sum(rows) AS rows FROM ({" UNION ALL ".join(counts)})
-            WHERE code >= 0 AND title <> '' GROUP BY ALL) GROUP BY code"""
-    )
-    return {items.ids[code]: title for code, title in found}
 
 
 def _keep_short_rows(stage: Stage) -> None:
@@ -85,13 +65,6 @@ def _keep_short_rows(stage: Stage) -> None:
         titled = np.empty(len(stage), bool)
         stage.fill(titled, "title <> ''")
         stage.faults[titled & (stage.faults == Fault.TOO_FEW_FIELDS)] = 0
-
-
-def _titles(stage: Stage, positions: dict[str, int]) -> dict[str, str]:
-    if "title" not in stage.columns:
-        return {}
-    cells = stage.database.rows(f"SELECT {_TITLE} FROM {stage.name}")
-    return {item_id: title for item_id, at in positions.items() if (title := cells[at][0])}
 
 
 def _tags(stage: Stage, positions: dict[str, int]) -> dict[str, tuple[str, ...]]:

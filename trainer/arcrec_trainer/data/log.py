@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from arcrec.arrays import Floats, Rows, Times
 
+ValueKind = Literal["rating", "count"]
+
 
 @dataclass(frozen=True)
 class Log:
@@ -22,7 +24,7 @@ class Log:
     times: Times | None = None  # seconds since 1970, UTC; NaN where an event has none
     types: NDArray[np.uint8] | None = None  # positions in `type_names`
     type_names: tuple[str, ...] = ()  # lower case; "" for an event without a type
-    value_kind: Literal["rating", "count"] | None = None  # where the column's name tells
+    value_kind: ValueKind | None = None  # where the column's name tells
 
     def __len__(self) -> int:
         return len(self.user_rows)

@@ -8,18 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arcrec.errors import InputError
-from arcrec_trainer.data.catalogue import Catalogue, titles_in_log
+from arcrec_trainer.data.catalogue import Catalogue
+from arcrec_trainer.data.cells.event_types import drop_unused_types, read_types
+from arcrec_trainer.data.cells.ids import drop_unused, number_ids
+from arcrec_trainer.data.cells.times import read_times
+from arcrec_trainer.data.cells.titles import titles_in_log
+from arcrec_trainer.data.cells.values import read_values, value_kind
 from arcrec_trainer.data.database import Database
-from arcrec_trainer.data.event_types import drop_unused_types, read_types
 from arcrec_trainer.data.formats.sources import Source
-from arcrec_trainer.data.ids import drop_unused, number_ids
 from arcrec_trainer.data.log import Log
 from arcrec_trainer.data.options import DEFAULT_OPTIONS, ReadOptions
 from arcrec_trainer.data.report import DataReport
 from arcrec_trainer.data.schema import log_schema
 from arcrec_trainer.data.staging import Stage, spans, stage_sources
-from arcrec_trainer.data.times import read_times
-from arcrec_trainer.data.values import read_values, value_kind
 
 __all__ = ["Source", "read_log"]
 
@@ -48,8 +49,7 @@ def read_log(
         columns["types"], type_names = read_types(stages)
         reports = tuple(stage.report() for stage in stages)
     if not any(report.rows for report in reports):
-        causes = "".join(f"; {left_out}" for left_out in reports[0].left_out)
-        raise InputError(f"{reports[0].name} has no usable row{causes}")
+        raise InputError(reports[0].why_empty())
 
     kept = np.concatenate([stage.faults == 0 for stage in stages])
     if not kept.all():  # One array at a time, so that only one is ever held twice.

@@ -36,6 +36,9 @@ class SourceReport(BaseModel):
         details = [columns, *map(str, self.left_out), *self.notes]
         return [f"{self.name}: {_counted(self.rows, 'row')}", *(f"  {line}" for line in details)]
 
+    def why_empty(self) -> str:
+        return "; ".join([f"{self.name} has no usable row", *map(str, self.left_out)])
+
 
 class DataReport(BaseModel):
     """A log's events are in the order of `sources`, `rows` of each."""

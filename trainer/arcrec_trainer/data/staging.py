@@ -76,8 +76,7 @@ class Stage:
         )
         self._check_columns_fit(report.rows)
         if not report.rows and not self.exported:
-            causes = "".join(f"; {left_out}" for left_out in report.left_out)
-            raise InputError(f"{report.name} has no usable row{causes}")
+            raise InputError(report.why_empty())
         return report
 
     def _left_out(self) -> Iterator[LeftOut]:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arcrec.arrays import Rows
+from arcrec_trainer.data.cells.ids import drop_unused, number_ids
 from arcrec_trainer.data.database import Database
 from arcrec_trainer.data.faults import Fault
 from arcrec_trainer.data.formats.sources import Source, open_table
-from arcrec_trainer.data.ids import drop_unused, number_ids
 from arcrec_trainer.data.options import DEFAULT_OPTIONS, ReadOptions
 from arcrec_trainer.data.report import DataReport
 from arcrec_trainer.data.schema import log_schema, triples_schema

@@ -13,8 +13,9 @@ import duckdb
 
 from arcrec.errors import InputError
 from arcrec_trainer.data.database import Database
-from arcrec_trainer.data.formats import published, typed
+from arcrec_trainer.data.formats import netflix, typed
 from arcrec_trainer.data.formats.delimited import open_delimited
+from arcrec_trainer.data.formats.movie_lists import open_movie_list
 from arcrec_trainer.data.formats.table import Table
 from arcrec_trainer.data.formats.text import open_bytes, starts_with
 from arcrec_trainer.data.formats.workbook import open_workbook
@@ -94,17 +95,17 @@ def _open_file(database: Database, path: Path, schema: Schema) -> Table:
         first_line = file.readline(4096)
     if name.endswith(_JSON) or re.match(rb'\{ *"', first_line):
         return typed.open_json(database, path, schema.encoding)
-    if published.NETFLIX_START.fullmatch(first_line):
-        return published.open_netflix(database, str(path), [path])
+    if netflix.FIRST_LINE.fullmatch(first_line):
+        return netflix.open_netflix(database, str(path), [path])
     if schema.is_log and first_line.rstrip() == ",".join(schema.exported_names).encode():
         schema = replace(schema, header=None, separator=",", encoding=None)
-    known = published.open_published_items(database, path, schema.encoding)
+    known = open_movie_list(database, path, schema.encoding)
     return known or open_delimited(database, path, schema)
 
 
 def _open_folder(database: Database, path: Path) -> Table:
     if movies := sorted(path.glob("mv_*.txt")):
-        return published.open_netflix(database, str(path), movies)
+        return netflix.open_netflix(database, str(path), movies)
     if parts := sorted(path.rglob("*.parquet")):
         return typed.open_parquet(database, str(path), parts)
     raise InputError(

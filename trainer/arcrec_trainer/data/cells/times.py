@@ -3,12 +3,12 @@
 import numpy as np
 
 from arcrec.arrays import Times
+from arcrec_trainer.data.cells.date_formats import ORDERS, SHORT_DATE, format_of, possible_orders
+from arcrec_trainer.data.cells.values import MISSING
 from arcrec_trainer.data.database import literal
-from arcrec_trainer.data.date_formats import ORDERS, SHORT_DATE, format_of, possible_orders
 from arcrec_trainer.data.faults import Fault
 from arcrec_trainer.data.options import ReadOptions
 from arcrec_trainer.data.staging import Stage
-from arcrec_trainer.data.values import MISSING
 
 _EARLIEST, _LATEST = -2_208_988_800, 7_258_118_400  # 1900 and 2200
 _SERIAL_1970, _SERIAL_1990, _SERIAL_2070 = 25_569, 32_874, 62_094  # a spreadsheet's day numbers

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from arcrec.arrays import Rows
+from arcrec_trainer.data.cells.id_list import IdList
 from arcrec_trainer.data.database import SLICE_ROWS
 from arcrec_trainer.data.faults import MAX_ID_LENGTH, Fault
-from arcrec_trainer.data.id_list import IdList
 from arcrec_trainer.data.options import ReadOptions
 from arcrec_trainer.data.staging import Stage, spans
 

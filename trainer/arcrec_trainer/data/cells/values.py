@@ -3,17 +3,15 @@
 import re
 from collections.abc import Sequence
 from pathlib import PurePath
-from typing import Literal
 
 import numpy as np
 
 from arcrec.arrays import Floats
 from arcrec_trainer.data import names
 from arcrec_trainer.data.faults import Fault
+from arcrec_trainer.data.log import ValueKind
 from arcrec_trainer.data.options import ReadOptions
 from arcrec_trainer.data.staging import Stage
-
-ValueKind = Literal["rating", "count"]
 
 MISSING = r"('', 'na', 'n/a', 'nan', 'nat', 'null', 'none', '\n', '-')"
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # the decimal mark, then that of thousands
