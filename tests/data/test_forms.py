@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import zipfile
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -82,6 +83,13 @@ FORMS = {
     "packed.csv.gz": gzip.compress(text().encode()),
     "lines.jsonl": "\n".join(map(json.dumps, OBJECTS)),
     "array.json": json.dumps(OBJECTS, indent=2),
+    "marked-lines.log": "\ufeff" + "\n".join(map(json.dumps, OBJECTS)),
+    "array.txt": json.dumps(OBJECTS),
+    "joined.csv": "\ufeff"
+    + text(", ", [HEADER, *ROWS[:2]])
+    + "\ufeff"
+    + text(", ", [HEADER, *ROWS[2:]]),
+    "joined-without-header.csv": text(rows=ROWS[:2]) + "\ufeff" + text(rows=ROWS[2:]),
     "book.xlsx": workbook(sales=[["Report"], [], HEADER, *ROWS]),
 }
 
@@ -98,6 +106,34 @@ def test_frames_and_parquet_give_the_same_log(tmp_path):
     others = [frame.set_index("user_id"), pd.DataFrame(ROWS), tmp_path / "log.parquet", tmp_path]
     for source in [frame, polars, *others]:
         assert_whole(read_log([source])[0])
+
+
+def test_a_partitioned_folder_keeps_the_column_that_its_names_hold(tmp_path):
+    frame = pd.DataFrame({"user": ["007", "7"], "item": ["a", "b"], "event": ["buy", "view"]})
+    frame.to_parquet(tmp_path / "log", partition_cols=["event", "user"])
+    (tmp_path / "log/_temporary").mkdir()
+    frame.to_parquet(tmp_path / "log/_temporary/draft.parquet")
+    log = read_log([tmp_path / "log"])[0]
+    assert (pairs(log), log.type_names) == ([("007", "a"), ("7", "b")], ("buy", "view"))
+
+
+def test_ids_stored_as_decimals_or_bytes(tmp_path):
+    frame = pd.DataFrame({"user": [Decimal("120.00")], "item": ["é".encode()]})
+    frame.to_parquet(tmp_path / "log.parquet")
+    assert pairs(read_log([tmp_path / "log.parquet"])[0]) == [("120", "é")]
+
+
+def test_a_list_is_no_id(tmp_path):
+    frame = pd.DataFrame({"user": [1], "item": [[2, 3]]})
+    frame.to_parquet(tmp_path / "log.parquet")
+    lines = save(tmp_path, frame.to_json(orient="records", lines=True), "log.jsonl")
+    for source in (frame, lines, tmp_path / "log.parquet"):
+        with pytest.raises(InputError, match=r"item holds lists or objects.*--item-column"):
+            read_log([source])
+
+
+def test_gzip_does_not_hide_that_a_file_holds_ratings(tmp_path):
+    assert read(tmp_path, gzip.compress(b"1\t2\t3\n"), "u.data.gz")[0].value_kind == "rating"
 
 
 def test_a_gap_in_a_frame_leaves_its_ids_whole():
@@ -132,6 +168,13 @@ def test_another_encoding_takes_an_option(tmp_path, encoding):
     with pytest.raises(InputError, match="--encoding"):
         read(tmp_path, text().encode(encoding))
     assert_whole(read(tmp_path, text().encode(encoding), encoding=encoding)[0])
+
+
+def test_a_late_json_line_in_another_encoding_takes_the_option_too(tmp_path):
+    content = ('{"user": 1, "item": 2}\n' * 999 + '{"user": 1, "item": "é"}').encode("cp1252")
+    with pytest.raises(InputError, match="--encoding"):
+        read(tmp_path, content, "log.jsonl")
+    assert read(tmp_path, content, "log.jsonl", encoding="cp1252")[0].item_ids == ["2", "é"]
 
 
 def test_several_sheets_take_an_option(tmp_path):

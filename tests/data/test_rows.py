@@ -1,14 +1,13 @@
-"""No row vanishes unreported, and no doubt is settled by a guess."""
+"""No row vanishes unreported, and a refusal names its cause."""
 
 import gzip
-from datetime import UTC, datetime
+import tarfile
 
-import numpy as np
 import pytest
 
 from arcrec.errors import InputError
 from arcrec_trainer.data import database
-from tests.data.files import left_out, pairs, read
+from tests.data.files import left_out, pairs, read, save
 
 BAD_ROWS = {
     "9,9": "too few fields",
@@ -66,12 +65,31 @@ def test_a_long_file_keeps_its_order_and_its_lines(tmp_path, monkeypatch):
         ("log.parquet", "user,item\n", "cannot read"),
         ("log.xlsx", "user,item\n", "workbook"),
         ("log.zip", b"PK\x03\x04", "Unpack"),
+        ("log.tar.gz", gzip.compress(tarfile.TarInfo("log.csv").tobuf()), "Unpack"),
+        ("log.parquet.gz", gzip.compress(b"PAR1\x15"), "Unpack"),
+        ("log.xls", "user\titem\n", r"name it \.csv"),
+        ("log.json", '{"user": {"0": 1}, "item": {"0": 2}}', "flat records"),
+        ("log.txt", "# user item\n1 2\n4 5\n", "too few fields.*--header"),
     ],
     ids=lambda value: value[:12] if isinstance(value, str) else "bytes",
 )
 def test_a_refusal_names_its_cause(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, content, name)
+
+
+def test_training_reports_a_bad_row_and_refuses_a_file_of_them(tmp_path, arcrec):
+    rows = "".join(f"{user},{item}\n" for user in range(4) for item in range(3))
+    command = ["train", "--algorithm", "popular", "--index", "exact"]
+    refused = arcrec(*command, save(tmp_path, "user,item\n,1\n"), code=2)
+    assert "has no usable row" in refused.err
+    trained = arcrec(*command, save(tmp_path, f"user,item\n{rows}9\n"))
+    assert "1 row left out, too few fields (line 14)" in trained.err
+
+
+def test_a_misspelt_title_column_is_refused(tmp_path, arcrec):
+    log = save(tmp_path, "user,item,label\n1,2,Mug\n")
+    assert "'labl'" in arcrec("train", log, "--title-column", "labl", code=2).err
 
 
 def test_a_misspelt_column_is_refused(tmp_path):
@@ -81,73 +99,6 @@ def test_a_misspelt_column_is_refused(tmp_path):
 
 def test_a_price_or_a_parcels_weight_is_not_the_value(tmp_path):
     assert read(tmp_path, "user,item,price,amount,weight,total\n1,2,3,4,5,6\n")[0].values is None
-
-
-def test_ids_saved_as_floats_take_an_option(tmp_path):
-    content = "user,item\n17850.0,1.0\n13047.0,1.1\n13047.0,1.2\n"
-    with pytest.raises(InputError, match=r"line 2: '17850\.0'.*--float-ids"):
-        read(tmp_path, content)
-    assert pairs(read(tmp_path, content, float_ids="strip")[0])[0] == ("17850", "1.0")
-    assert pairs(read(tmp_path, content, float_ids="keep")[0])[0] == ("17850.0", "1.0")
-
-
-def column(tmp_path, name, cells, **options):
-    rows = "".join(f"1;2;{cell}\n" for cell in cells)
-    return read(tmp_path, f"user;item;{name}\n{rows}", **options)[0]
-
-
-@pytest.mark.parametrize(
-    ("cells", "values"),
-    [
-        (["1,234", "2.5"], [1234, 2.5]),
-        (["1.234", "2,5"], [1234, 2.5]),
-        (["1 234,5", "-2", "", "n/a", "1e2"], [1234.5, -2, np.nan, np.nan, 100]),
-    ],
-)
-def test_other_cells_settle_the_decimal_mark(tmp_path, cells, values):
-    np.testing.assert_array_equal(column(tmp_path, "qty", cells).values, values)
-
-
-def test_an_unclear_decimal_mark_takes_an_option(tmp_path):
-    with pytest.raises(InputError, match=r"line 3: '1\.250'.*--decimal"):
-        column(tmp_path, "qty", ["1", "1.250"])
-    assert column(tmp_path, "qty", ["1.250"], decimal="comma").values == [1250]
-    assert column(tmp_path, "qty", ["1.250"], decimal="point").values == [1.25]
-
-
-@pytest.mark.parametrize(
-    "cell",
-    [
-        "2024-01-31T15:00:00Z",
-        "2024-01-31 17:00:00.000+02:00",
-        "2024-01-31 17:00:00 +0200",
-        "2024-01-31 03:00 PM",
-        "2024/01/31 15:00",
-        "31.01.2024 15:00:00",
-        "1/31/2024 3:00:00 pm",
-        "01/31/24 15:00",
-        "31 Jan 2024 15:00",
-        "January 31st, 2024 3:00 PM",
-        "Wed, 31 Jan 2024 15:00:00 GMT",
-        "31/Jan/2024:08:00:00 -0700",
-        "1706713200",
-        "1706713200000",
-        "1706713200000000000",
-        "20240131150000",
-        "45322.625",
-    ],
-)
-def test_spellings_of_one_moment(tmp_path, cell):
-    moment = datetime(2024, 1, 31, 15, tzinfo=UTC).timestamp()
-    times = column(tmp_path, "date", [cell, ""]).times
-    np.testing.assert_allclose(times, [moment, np.nan], rtol=0, atol=1e-3)
-
-
-def test_an_unclear_date_order_takes_an_option_or_another_row(tmp_path):
-    with pytest.raises(InputError, match=r"line 2: '01/02/1970'.*--date-order"):
-        column(tmp_path, "date", ["01/02/1970"])
-    assert column(tmp_path, "date", ["01/02/1970"], date_order="mdy").times == [86400]
-    assert column(tmp_path, "date", ["01/02/1970"] * 3000 + ["13/02/1970"]).times[0] == 31 * 86400
 
 
 def test_the_report_spells_out_control_characters(tmp_path):

@@ -15,10 +15,12 @@ from arcrec.state.opening import open_existing
 from arcrec.state.store import Store
 from arcrec_trainer.data.catalogue import Catalogue, read_catalogue
 from arcrec_trainer.data.log import Log
+from arcrec_trainer.data.names import plain_name
 from arcrec_trainer.data.options import ReadOptions
 from arcrec_trainer.data.reading import Source
+from arcrec_trainer.data.report import SourceReport
 from arcrec_trainer.live.joining import join
-from arcrec_trainer.models.papers.triples import read_log_or_triples
+from arcrec_trainer.triples import read_log_or_triples
 
 Say = Callable[[str], None]
 """Takes one line for the user."""
@@ -44,7 +46,9 @@ def existing_store(state: Location | None) -> Iterator[Store | None]:
             store.close()
 
 
-def read_items(items: Source | None, options: ReadOptions, say: Say) -> tuple[Catalogue, Any]:
+def read_items(
+    items: Source | None, options: ReadOptions, say: Say
+) -> tuple[Catalogue, dict[str, Any] | None]:
     """The item file, and its report as JSON."""
     if items is None:
         return Catalogue(), None
@@ -67,6 +71,8 @@ def read_inputs(
         log, files, in_log = read_log_or_triples(sources, options)
         catalogue = replace(catalogue, titles={**in_log.titles, **catalogue.titles})
         reports = list(files.sources)
+        if items is None:
+            _check_title_column(options.title_column, reports)
         for line in files.lines():
             say(line)
     joined = join(log, reports, *live)
@@ -92,6 +98,15 @@ def read_inputs(
         "item_file": items_report,
     }
     return Inputs(log, catalogue, joined.mark, report)
+
+
+def _check_title_column(wanted: str | None, reports: Sequence[SourceReport]) -> None:
+    """Reading a log lets a title column pass that it lacks, since an item file may have it."""
+    found = [
+        plain_name(report.columns.get("title", "")) for report in reports if not report.exported
+    ]
+    if wanted and found and plain_name(wanted) not in ("none", *found):
+        raise InputError(f"--title-column: no log has a column named {wanted!r}")
 
 
 def _compare(item_ids: Sequence[str], catalogue: Catalogue, say: Say) -> None:

@@ -21,7 +21,7 @@ _HIDDEN = """CASE WHEN lower(trim(hidden)) IN ('', '0.0') THEN false
     WHEN lower(trim(hidden)) IN ('x', '1.0') THEN true ELSE TRY_CAST(trim(hidden) AS BOOLEAN) END"""
 # A list as JSON or Python writes it, or else tags between bars.
 _TAGS = """coalesce(CASE
-    WHEN tags LIKE '["%]' THEN TRY_CAST(TRY_CAST(tags AS JSON) AS VARCHAR[])
+    WHEN regexp_matches(tags, '^\\[["0-9]') THEN TRY_CAST(TRY_CAST(tags AS JSON) AS VARCHAR[])
     WHEN tags LIKE '[''%]' OR tags = '[]' THEN TRY_CAST(tags AS VARCHAR[]) END,
     string_split(tags, '|'))"""
 
@@ -88,5 +88,9 @@ def _hidden(stage: Stage, usable: Offsets) -> Offsets:
     flags = np.empty(len(stage), np.int8)
     stage.fill(flags, f"coalesce(({_HIDDEN})::TINYINT, -1)")
     if len(unclear := usable[flags[usable] < 0]):
-        raise stage.error("hidden", f"rowid = {unclear[0]}", "is neither true nor false.")
+        raise stage.error(
+            "hidden",
+            f"rowid = {unclear[0]}",
+            "is neither true nor false. Write one of these, or nothing.",
+        )
     return np.compress(flags[usable] == 1, usable)

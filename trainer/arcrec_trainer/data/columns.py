@@ -63,6 +63,17 @@ def _choose(table: Table, schema: Schema, some_unnamed: bool) -> dict[str, int]:
 
 
 def _check_chosen(table: Table, schema: Schema, chosen: dict[str, int]) -> None:
+    if len(table.nested) == table.width:
+        raise InputError(
+            f"{_listed(table)} These hold lists or objects: save the data as flat records, "
+            "such as with pandas' to_json(orient='records')."
+        )
+    for role, at in chosen.items():
+        if at in table.nested and role in schema.wanted and role != "tags":
+            raise InputError(
+                f"{table.name}: {label(table, at)} holds lists or objects, and not one value a "
+                f"row. Flatten it, or pick another column with {schema.option(role)}."
+            )
     for role in schema.required:
         if role not in chosen:
             fix = f" Name it with {schema.option(role)}." if role in schema.wanted else ""

@@ -26,9 +26,8 @@ def choose_by_content(
     for role in schema.required if schema.is_log else schema.usual_names:
         if role not in chosen and role != "hidden" and free:
             chosen[role] = free.pop(0)
-            dated = any(re.search(r"\d:\d\d", row[chosen[role]]) for row in table.sample[:1])
-            if schema.is_log and dated and contents[chosen[role]] == "time":
-                raise _unclear(table, chosen[role], "--user-column and --item-column")
+            if role not in off:
+                _check_place(table, schema, role, chosen[role])
     undecided = [role for role in _CONTENTS if role not in placed and role not in off]
     for at in free if schema.is_log else ():
         role = contents[at]
@@ -37,6 +36,15 @@ def choose_by_content(
         elif role in undecided or ("value" in undecided and role == "other"):
             raise _unclear(table, at, schema.option("value" if role == "other" else role))
     return chosen
+
+
+def _check_place(table: Table, schema: Schema, role: str, position: int) -> None:
+    """Refuse a role that a column got by its place alone, if its cells speak against it."""
+    cells = [row[position] for row in table.sample]
+    if schema.is_log and _content(cells) == "time" and re.search(r"\d:\d\d", cells[0]):
+        raise _unclear(table, position, "--user-column and --item-column")
+    if role in ("title", "tags") and not any(map(str.isalpha, "".join(cells))):
+        raise _unclear(table, position, schema.option(role))
 
 
 def _content(cells: Sequence[str]) -> str:

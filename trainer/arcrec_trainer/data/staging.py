@@ -17,6 +17,9 @@ from arcrec_trainer.data.formulas import unguarded_sql
 from arcrec_trainer.data.report import LeftOut, SourceReport
 from arcrec_trainer.data.schema import Schema
 
+MISSING = r"('', 'na', 'n/a', 'nan', 'nat', 'null', 'none', '\n', '-')"  # in lower case, for SQL
+PADDING = " \t\xa0\ufeff"  # Files that were joined keep their byte-order marks.
+
 _LINES_SHOWN = 5
 _EXACT_BELOW = {"FLOAT": 2**24, "DOUBLE": 2**53}
 _TOTALS = r"(?i)\s*(grand )?(totals?|sum):?\s*"
@@ -33,13 +36,17 @@ class Stage:
     name: str
     table: Table
     columns: dict[str, int]
-    exported: bool
+    schema: Schema
     locate: Locate
     faults: Faults  # one a row; 0 where it is kept
     notes: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.faults)
+
+    @property
+    def exported(self) -> bool:
+        return is_exported(self.table, self.schema)
 
     def label(self, role: str) -> str:
         return label(self.table, self.columns[role])
@@ -76,8 +83,14 @@ class Stage:
         )
         self._check_columns_fit(report.rows)
         if not report.rows and not self.exported:
-            raise InputError(report.why_empty())
+            raise InputError(report.why_empty() + self._layout_hint())
         return report
+
+    def _layout_hint(self) -> str:
+        if not self.table.delimited or not len(self):
+            return ""
+        options = f"{self.schema.prefix}separator, {self.schema.prefix}header"
+        return f". If the file was misread, set {options} or {self.schema.prefix}encoding."
 
     def _left_out(self) -> Iterator[LeftOut]:
         if above := self.table.above:
@@ -101,7 +114,7 @@ class Stage:
                 raise self.error(
                     role,
                     f"rowid = {failed.argmax()}",
-                    f"cannot be used, like {count:,} rows in all: {REASONS[fault]}. "
+                    f"cannot be used, like {count:,} of the {len(self):,} rows: {REASONS[fault]}. "
                     f"Pick another column, or 'none', with --{role}-column.",
                 )
 
@@ -117,7 +130,6 @@ def stage_sources(database: Database, sources: Sequence[Source], schema: Schema)
 
 def _stage(database: Database, table: Table, columns: dict[str, int], schema: Schema) -> Stage:
     scan = table.scan()
-    exported = is_exported(table, schema)
     is_guarded = table.delimited and table.header == schema.exported_names
     picked = ", ".join(f'{scan.cells[at]} AS "{role}"' for role, at in columns.items())
     source = f"(SELECT {picked}, ({scan.fault})::UTINYINT AS fault FROM {scan.relation})"
@@ -130,13 +142,17 @@ def _stage(database: Database, table: Table, columns: dict[str, int], schema: Sc
     listed = ", ".join(f'{cell} AS "{role}"' for role, cell in cells.items())
     name = database.create(f"SELECT {listed}, fault FROM {source}")
     faults = np.empty(database.count(name), np.uint8)
-    stage = Stage(database, name, table, columns, exported, scan.locate, faults)
-    stage.fill(faults, "fault" if exported or not table.padded else _fault_sql(stage, schema))
+    stage = Stage(database, name, table, columns, schema, scan.locate, faults)
+    stage.fill(faults, "fault" if stage.exported or not table.padded else _fault_sql(stage))
     return stage
 
 
 def _as_text(cell: str, kind: str) -> str:
     """A whole number is an id whatever its type, since a gap turns integers into floats."""
+    if kind == "BLOB":  # as which some writers of Parquet store text
+        return f"coalesce(decode({cell}), '')"
+    if kind.startswith("DECIMAL"):
+        return rf"coalesce(regexp_replace({cell}::VARCHAR, '\.0+$', ''), '')"
     if kind not in _EXACT_BELOW:
         return f"coalesce({cell}::VARCHAR, '')"
     return f"""CASE WHEN {cell} IS NULL OR isnan({cell}) THEN ''
@@ -144,10 +160,14 @@ def _as_text(cell: str, kind: str) -> str:
         WHEN {cell} = trunc({cell}) THEN {cell}::BIGINT::VARCHAR ELSE {cell}::VARCHAR END"""
 
 
-def _fault_sql(stage: Stage, schema: Schema) -> str:
+def _fault_sql(stage: Stage) -> str:
     """Adds what spreadsheets and joined files leave among the rows."""
-    header = " AND ".join(f'"{role}" = {literal(stage.label(role))}' for role in schema.required)
-    leftmost = min(schema.required, key=stage.columns.__getitem__)
+    labels = {role: literal(stage.label(role)) for role in stage.schema.required}
+    header = " AND ".join(  # Trimming is slow, so `contains` spares most rows.
+        f"""contains("{role}", {name}) AND trim("{role}", '{PADDING}') = {name}"""
+        for role, name in labels.items()
+    )
+    leftmost = min(labels, key=stage.columns.__getitem__)
     return f"""CASE WHEN fault > 0 THEN fault WHEN {header} THEN {Fault.HEADER}
         WHEN rowid < {len(stage) - 1} THEN 0
         WHEN regexp_full_match("{leftmost}", '{_TOTALS}') THEN {Fault.TOTALS}

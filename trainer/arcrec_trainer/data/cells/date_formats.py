@@ -13,7 +13,23 @@ _WORDS = {
     for words, codes in ((_MONTHS, ("%B", "%b")), (_DAYS, ("%A", "%a")))
     for word in words.split()
     for length, code in zip((None, 3), codes, strict=True)
+} | {"sept": "%bt"}
+_ZONE = re.compile(r"\b(?:[A-Z]{2,4}T|UTC|MSK|[A-Z][a-z]+/[A-Z]\w+)\b")
+_ZONES_BY_HOURS = {
+    -8: "PST",
+    -7: "PDT MST",
+    -6: "MDT CST",
+    -5: "CDT EST",
+    -4: "EDT",
+    0: "UTC GMT WET",
+    1: "BST WEST CET",
+    2: "CEST EET",
+    3: "EEST MSK",
+    9: "JST KST",
+    10: "AEST",
+    11: "AEDT",
 }
+_OFFSETS = {zone: 3600 * at for at, zones in _ZONES_BY_HOURS.items() for zone in zones.split()}
 _CLOCK = re.compile(
     r"(?<!\d)\d{1,2}:\d\d(?P<seconds>:\d\d(?P<fraction>[.,]\d+)?)?"
     r"(?P<half>\s?[ap]m\b)?(?:(?P<gap>\s?(?:GMT|UTC)?)[-+]\d\d(?::?\d\d)?)?",
@@ -42,6 +58,12 @@ def format_of(example: str, order: str) -> str | None:
         return "%Y" if field == "y" and len(number[0]) == 4 else f"%{field}"
 
     return re.sub(r"\d+", code, text)
+
+
+def zone_offset(date_format: str) -> int | None:
+    """The seconds east of UTC of a zone that the format has as a word; None if it is unknown."""
+    zone = _ZONE.search(date_format)
+    return 0 if zone is None or "%z" in date_format else _OFFSETS.get(zone[0])
 
 
 def possible_orders(text: str) -> list[str]:

@@ -11,10 +11,10 @@ from arcrec_trainer.data.cells.id_list import IdList
 from arcrec_trainer.data.database import SLICE_ROWS
 from arcrec_trainer.data.faults import MAX_ID_LENGTH, Fault
 from arcrec_trainer.data.options import ReadOptions
-from arcrec_trainer.data.staging import Stage, spans
+from arcrec_trainer.data.staging import MISSING, PADDING, Stage, spans
 
 _ROUNDED = r"(?i)-?\d\.\d+e\+\d\d"
-_FLOAT = r"-?\d+\.0"
+_FLOAT = r"-?\d+(\.0+|,00?)"  # But 17,000 may well be seventeen thousand.
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def _look_up(stage: Stage, role: str, lookup: str, rows: Rows) -> None:
 def _spellings(stage: Stage, role: str, options: ReadOptions) -> str:
     """A table of each `raw` text in a column, the `id` that it stands for and its `fault`."""
     database = stage.database
-    text = "trim(raw, ' \t\xa0')" if stage.table.padded and not stage.exported else "raw"
+    text = f"trim(raw, '{PADDING}')" if stage.table.padded and not stage.exported else "raw"
     literally = stage.exported or options.float_ids == "keep"
     rounded = "false" if literally else f"contains(id, '+') AND regexp_full_match(id, '{_ROUNDED}')"
     table = database.create(
@@ -96,6 +96,8 @@ def _spellings(stage: Stage, role: str, options: ReadOptions) -> str:
             FROM (SELECT raw, {text} AS id FROM (
                 SELECT DISTINCT "{role}" AS raw FROM {stage.name}))"""
     )
+    if not stage.exported:
+        _note_placeholders(stage, role, table)
     if literally or not _saved_as_floats(stage, table):
         return table
     if options.float_ids is None:
@@ -106,13 +108,25 @@ def _spellings(stage: Stage, role: str, options: ReadOptions) -> str:
             "your application knows such ids without the .0, or else --float-ids keep.",
         )
     stage.notes.append(f"the .0 was taken off the ids in {stage.label(role)}")
-    return f"""(SELECT * REPLACE (if(regexp_full_match(id, '{_FLOAT}'), id[:-3], id) AS id)
+    whole = r"regexp_extract(id, '-?\d+')"
+    return f"""(SELECT * REPLACE (if(regexp_full_match(id, '{_FLOAT}'), {whole}, id) AS id)
         FROM {table})"""
+
+
+def _note_placeholders(stage: Stage, role: str, spellings: str) -> None:
+    """All the guests of a shop whose export calls them NULL would be one user."""
+    for (text,) in stage.database.rows(
+        f"SELECT DISTINCT id FROM {spellings} WHERE fault = 0 AND lower(id) IN {MISSING} ORDER BY 1"
+    ):
+        stage.notes.append(
+            f"'{text}' in {stage.label(role)} counts as an id: empty those cells if it means none"
+        )
 
 
 def _saved_as_floats(stage: Stage, spellings: str) -> bool:
     """Whether most ids end in .0, or some do and all the others are whole numbers."""
-    if not stage.database.rows(f"FROM {spellings} WHERE ends_with(id, '.0') LIMIT 1"):
+    marked = "contains(id, '.0') OR contains(id, ',0')"
+    if not stage.database.rows(f"FROM {spellings} WHERE {marked} LIMIT 1"):
         return False
     [(floats, integers, count)] = stage.database.rows(
         rf"""SELECT count_if(regexp_full_match(id, '{_FLOAT}')),

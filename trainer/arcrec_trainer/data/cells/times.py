@@ -3,21 +3,29 @@
 import numpy as np
 
 from arcrec.arrays import Times
-from arcrec_trainer.data.cells.date_formats import ORDERS, SHORT_DATE, format_of, possible_orders
-from arcrec_trainer.data.cells.values import MISSING
+from arcrec_trainer.data.cells.date_formats import (
+    ORDERS,
+    SHORT_DATE,
+    format_of,
+    possible_orders,
+    zone_offset,
+)
 from arcrec_trainer.data.database import literal
 from arcrec_trainer.data.faults import Fault
 from arcrec_trainer.data.options import ReadOptions
-from arcrec_trainer.data.staging import Stage
+from arcrec_trainer.data.staging import MISSING, Stage
 
 _EARLIEST, _LATEST = -2_208_988_800, 7_258_118_400  # 1900 and 2200
 _SERIAL_1970, _SERIAL_1990, _SERIAL_2070 = 25_569, 32_874, 62_094  # a spreadsheet's day numbers
 _MAX_EPOCH_SECONDS = 1e11  # As milliseconds this is in 1973, and as seconds in 5138.
+_EPOCH_1973 = 94_694_400
 _SAMPLE = 1000
 _MAX_SHAPES = 2000
 
 # The cast would take 01/02/24 for the year 1, and fails slowly, so the shape is checked first.
-_ISO = "CASE WHEN time LIKE '____-__-__%' THEN epoch(TRY_CAST(time AS TIMESTAMPTZ)) END"
+# It would also take BST for the time of Bangladesh.
+_ISO = """CASE WHEN time LIKE '____-__-__%' AND time NOT LIKE '%BST'
+    THEN epoch(TRY_CAST(time AS TIMESTAMPTZ)) END"""
 _NUMBER = "CASE WHEN NOT contains(time, ':') THEN TRY_CAST(replace(time, ',', '.') AS DOUBLE) END"
 _TEXT = r"trim(regexp_replace(time, '\pZ', ' ', 'g'))"
 
@@ -67,6 +75,10 @@ def _seconds_sql(stage: Stage, number: str) -> str:
     for scale, digits in ((1, "%Y%m%d"), (10**4, "%Y%m%d%H%M"), (10**6, "%Y%m%d%H%M%S")):
         if low is not None and 1970_01_01 * scale <= low <= high <= 2100_01_01 * scale:
             return f"epoch(try_strptime(TRY_CAST({number} AS BIGINT)::VARCHAR, '{digits}'))"
+    if high is not None and high < _EPOCH_1973:
+        stage.notes.append(
+            f"{stage.label('time')} was read as epoch seconds, which gives days before 1973"
+        )
     return number
 
 
@@ -78,7 +90,11 @@ def _spelled_sql(stage: Stage, others: str, options: ReadOptions) -> str:
     )
     order = options.date_order or _find_order(stage, others)
     formats = dict.fromkeys(format_of(example, order) for (example,) in examples)
-    parsers = [f"epoch(try_strptime(time, {literal(text)}))" for text in formats if text]
+    parsers = [
+        f"epoch(try_strptime(time, {literal(text)})) - {offset}"
+        for text in formats
+        if text and (offset := zone_offset(text)) is not None
+    ]
     return f"coalesce({', '.join([*parsers, 'NULL'])})"
 
 

@@ -11,12 +11,13 @@ from arcrec_trainer.data import names
 from arcrec_trainer.data.faults import Fault
 from arcrec_trainer.data.log import ValueKind
 from arcrec_trainer.data.options import ReadOptions
-from arcrec_trainer.data.staging import Stage
+from arcrec_trainer.data.staging import MISSING, Stage
 
-MISSING = r"('', 'na', 'n/a', 'nan', 'nat', 'null', 'none', '\n', '-')"
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # the decimal mark, then that of thousands
-_TIDY = r"""regexp_replace(translate(value, '−', '-'), '[\pZ\t''’]', '', 'g')"""  # noqa: RUF001
-_RATING_FILE = re.compile(r"rating|^u\w?\.(data|base|test)$", re.IGNORECASE)
+_COMPACT = r"""regexp_replace(translate(value, '−', '-'), '[\pZ\t''’]', '', 'g')"""  # noqa: RUF001
+# Accounts write -3 as (3) or 3-.
+_TIDY = rf"regexp_replace({_COMPACT}, '^\(([\d.,]+)\)$|^([\d.,]+)-$', '-\1\2')"
+_RATING_FILE = re.compile(r"rating|^u\w?\.(data|base|test)(\.gz)?$", re.IGNORECASE)
 
 
 def read_values(stage: Stage, values: Floats, options: ReadOptions) -> None:
@@ -64,8 +65,9 @@ def _parse_sql(stage: Stage, options: ReadOptions) -> str:
 
 def _pattern(style: str) -> str:
     decimal, thousands = map(re.escape, _MARKS[style])
-    whole = rf"(\d+|[1-9]\d{{0,2}}({thousands}\d{{3}})+)"
-    return rf"[-+]?({whole}({decimal}\d*)?|{decimal}\d+)([eE][-+]?\d+)?"
+    grouped = rf"[1-9]\d{{0,2}}({thousands}\d{{3}})+({decimal}\d*)?"
+    plain = rf"(\d+({decimal}\d*)?|{decimal}\d+)([eE][-+]?\d+)?"
+    return f"[-+]?({grouped}|{plain})"
 
 
 def _find_style(stage: Stage, cells: str) -> str:

@@ -40,7 +40,7 @@ def open_movie_list(database: Database, path: Path, encoding: str | None) -> Tab
     known = _ITEM_FORMATS.get(path.name.lower().removesuffix(".gz"))
     if known is None:
         return None
-    with open_text(path, encoding or "latin-1") as file:
+    with open_text(path, encoding) as file:
         lines = [(number, line.rstrip("\r\n")) for number, line in enumerate(file, start=1)]
     matches = [(number, known.line.fullmatch(line)) for number, line in lines if line]
     if not matches or matches[0][1] is None:

@@ -10,7 +10,7 @@ from arcrec_trainer.data.formats.layout import Layout
 from arcrec_trainer.data.formats.table import Scan, Table
 from arcrec_trainer.data.formats.text import blocks
 
-FIRST_LINE = re.compile(rb"\d+:\r?\n")
+FIRST_LINE = re.compile(rb"\d+:")
 _MOVIE_LINE = re.compile(rb"\n(\d+):(?![^\n])")
 _RATING_START = re.compile(rb"\n(?=[^\n])")
 _COLUMNS = ("movie_id", "customer_id", "rating", "date")

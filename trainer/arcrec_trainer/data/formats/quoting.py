@@ -17,9 +17,8 @@ from arcrec_trainer.data.formats.text import blocks
 
 
 def is_regular(path: Path, separator: str) -> bool:
-    """Whether lines and rows are the same thing. Raises UnicodeDecodeError unless UTF-8."""
+    """Whether lines and rows are the same thing."""
     for block in blocks(path):
-        block.decode()
         if b"\r" in block and block.count(b"\r") != block.count(b"\r\n"):
             return False
         if separator == " " and (b"  " in block or b"\n " in block):

@@ -23,7 +23,10 @@ from arcrec_trainer.data.schema import Schema
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
-_ARCHIVES = (b"PK\x03\x04", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")
+_JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
+_ZIP, _TAR, _TAR_AT = b"PK\x03\x04", b"ustar", 257
+_PARQUET = b"PAR1\x15"
+_ARCHIVES = (_ZIP, b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")
 
 
 class Frame(Protocol):
@@ -84,20 +87,24 @@ def _near(error: UnicodeError) -> str:
 def _open_file(database: Database, path: Path, schema: Schema) -> Table:
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is a pipe or a device. Save it as a file first.")
-    name = path.name.lower().removesuffix(".gz")
+    name = path.name.lower()
     if name.endswith(_WORKBOOKS):
         return open_workbook(database, path, schema)
-    if name.endswith(".parquet") or starts_with(path, b"PAR1\x15"):
+    if name.endswith(".parquet") or starts_with(path, _PARQUET):
         return typed.open_parquet(database, str(path), [path])
-    if starts_with(path, _ARCHIVES):
-        raise InputError(f"{path} is an archive. Unpack it first: only gzip is read as it is.")
     with open_bytes(path) as file:
-        first_line = file.readline(4096)
-    if name.endswith(_JSON) or re.match(rb'\{ *"', first_line):
+        head = file.read(4096)
+    if head.startswith((*_ARCHIVES, _PARQUET)) or head.startswith(_TAR, _TAR_AT):
+        workbook = ", or name it .xlsx if it is a workbook" if starts_with(path, _ZIP) else ""
+        raise InputError(
+            f"{path} is an archive, and only gzipped text is read as it is. Unpack it{workbook}."
+        )
+    if name.removesuffix(".gz").endswith(_JSON) or _JSON_START.match(head):
         return typed.open_json(database, path, schema.encoding)
+    first_line = head.partition(b"\n")[0].rstrip()
     if netflix.FIRST_LINE.fullmatch(first_line):
         return netflix.open_netflix(database, str(path), [path])
-    if schema.is_log and first_line.rstrip() == ",".join(schema.exported_names).encode():
+    if schema.is_log and first_line == ",".join(schema.exported_names).encode():
         schema = replace(schema, header=None, separator=",", encoding=None)
     known = open_movie_list(database, path, schema.encoding)
     return known or open_delimited(database, path, schema)
@@ -106,9 +113,19 @@ def _open_file(database: Database, path: Path, schema: Schema) -> Table:
 def _open_folder(database: Database, path: Path) -> Table:
     if movies := sorted(path.glob("mv_*.txt")):
         return netflix.open_netflix(database, str(path), movies)
-    if parts := sorted(path.rglob("*.parquet")):
-        return typed.open_parquet(database, str(path), parts)
+    if parts := _parquet_parts(path):
+        partitioned = all("=" in str(part.relative_to(path).parent) for part in parts)
+        return typed.open_parquet(database, str(path), parts, partitioned)
     raise InputError(
         f"{path} is a folder, but not of Parquet parts or of the Netflix Prize's mv_*.txt files. "
         "Name the files to read."
     )
+
+
+def _parquet_parts(folder: Path) -> list[Path]:
+    """Without the drafts and logs that Spark keeps under names such as `_temporary`."""
+    return [
+        part
+        for part in sorted(folder.rglob("*.parquet"))
+        if not any(re.fullmatch(r"[._][^=]*", name) for name in part.relative_to(folder).parts)
+    ]

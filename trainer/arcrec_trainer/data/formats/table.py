@@ -32,6 +32,7 @@ class Table:
     above: tuple[int, ...] = ()  # lines of text before the table
     delimited: bool = False  # text, so numbers follow a locale and our own CSV has guards
     padded: bool = False  # whether spaces around a cell are layout rather than content
+    nested: frozenset[int] = frozenset()  # the columns that hold lists or objects
 
     @property
     def width(self) -> int:

@@ -32,8 +32,10 @@ def open_text(path: Path, encoding: str | None) -> IO[str]:
 
 
 def as_utf8(database: Database, path: Path, encoding: str | None) -> Path:
-    """`path` itself if it is plain UTF-8, and else a copy that is."""
+    """`path` itself if it is plain UTF-8, and else a copy that is. Raises UnicodeError."""
     if _is_utf8(encoding) and not starts_with(path, (_GZIP, codecs.BOM_UTF8)):
+        for block in blocks(path):
+            block.decode()  # DuckDB would only pass over the lines that are not UTF-8.
         return path
     copy = database.scratch_file()
     with open_text(path, encoding) as file, copy.open("w", encoding="utf-8", newline="") as output:

@@ -1,6 +1,8 @@
 """Sources that name their own columns: Parquet, JSON, frames and sparse matrices."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,10 +16,16 @@ from arcrec_trainer.data.formats.layout import HEAD_ROWS
 from arcrec_trainer.data.formats.table import Scan, Table, row_numbers
 from arcrec_trainer.data.formats.text import as_utf8, line_numbers, open_text
 
+_NESTED = re.compile(r"(STRUCT|MAP)\(.*|.*\]")
 
-def open_parquet(database: Database, name: str, paths: Sequence[Path]) -> Table:
+
+def open_parquet(
+    database: Database, name: str, paths: Sequence[Path], partitioned: bool = False
+) -> Table:
+    """Where `paths` are partitioned, a folder such as `event=view` holds a column of its rows."""
     files = ", ".join(map(file_literal, paths))
-    relation = f"read_parquet([{files}], union_by_name=true, hive_partitioning=false)"
+    relation = f"""read_parquet([{files}], union_by_name=true, hive_partitioning={partitioned},
+        hive_types_autocast=false)"""
     return _relation_table(database, name, relation)
 
 
@@ -40,7 +48,15 @@ def open_json(database: Database, path: Path, encoding: str | None) -> Table:
         f"if(starts_with(json, '{{'), 0, {Fault.MALFORMED})",
         row_numbers if is_array else partial(line_numbers, plain, 0),
     )
-    return Table(str(path), header, lambda: scan)
+    shapes = database.rows(f"SELECT json_type(json, [{pointers}]) FROM {objects} LIMIT {HEAD_ROWS}")
+    columns = zip(*(types for (types,) in shapes if types), strict=True)
+    nested = frozenset(at for at, types in enumerate(columns) if _is_mostly_nested(types))
+    return Table(str(path), header, lambda: scan, nested=nested)
+
+
+def _is_mostly_nested(json_types: Sequence[str | None]) -> bool:
+    filled = [kind for kind in json_types if kind not in (None, "NULL")]
+    return 2 * sum(kind in ("ARRAY", "OBJECT") for kind in filled) > len(filled)
 
 
 def open_matrix(database: Database, matrix: Any) -> Table:
@@ -66,7 +82,7 @@ def open_frame(database: Database, frame: Any) -> Table:
     sample = database.rows(
         f"SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM {relation} LIMIT {HEAD_ROWS}"
     )
-    return Table(table.name, None, table.scan, sample) if sample else table
+    return replace(table, header=None, sample=sample) if sample else table
 
 
 class _ArrowStream:
@@ -80,7 +96,8 @@ class _ArrowStream:
 
 
 def _relation_table(database: Database, name: str, relation: str) -> Table:
-    header = tuple(database.types(relation))
-    cells = [f"c{at}" for at in range(len(header))]
+    types = database.types(relation)
+    cells = [f"c{at}" for at in range(len(types))]
+    nested = frozenset(at for at, kind in enumerate(types.values()) if _NESTED.fullmatch(kind))
     scan = Scan(f"{relation} AS source({', '.join(cells)})", cells)
-    return Table(name, header, lambda: scan)
+    return Table(name, tuple(types), lambda: scan, nested=nested)

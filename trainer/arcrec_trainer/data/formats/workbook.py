@@ -19,7 +19,9 @@ def open_workbook(database: Database, path: Path, schema: Schema) -> Table:
     try:
         rows = _sheet_rows(path, schema)
     except CalamineError as error:
-        raise InputError(f"{path} is not a readable workbook: {error}") from error
+        raise InputError(
+            f"{path} is not a readable workbook: {error}. If it is delimited text, name it .csv."
+        ) from error
     texts = enumerate(([_text(cell) for cell in row] for row in rows), start=1)
     records = [(line, cells) for line, cells in texts if any(cells)]
 
