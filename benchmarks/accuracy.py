@@ -14,7 +14,7 @@ import numpy as np
 
 from arcrec.arrays import Rows
 from arcrec_trainer.data.log import Log
-from arcrec_trainer.evaluation.splits import Split
+from arcrec_trainer.validation.splits import Split
 from arcrec_trainer.fitting.meaning import Meaning
 from arcrec_trainer.fitting.options import FitOptions
 from arcrec_trainer.fitting.pairs import SortedLog

@@ -25,8 +25,8 @@ from arcrec.state.opening import open_store
 from arcrec_trainer.data.log import Log
 from arcrec_trainer.data.options import ReadOptions
 from arcrec_trainer.data.reading import read_log
-from arcrec_trainer.evaluation.metrics import ndcg
-from arcrec_trainer.evaluation.splits import Split, by_time, latest_by_user
+from arcrec_trainer.validation.metrics import ndcg
+from arcrec_trainer.validation.splits import Split, by_time, latest_by_user
 from arcrec_trainer.fitting.meaning import Meaning
 from arcrec_trainer.fitting.options import FitOptions
 from benchmarks import als

@@ -11,9 +11,9 @@ from arcrec.weighting import DAY, Weighting
 from arcrec_trainer.data.log import Log
 from arcrec_trainer.data.options import ReadOptions
 from arcrec_trainer.data.reading import read_log
-from arcrec_trainer.evaluation import metrics
-from arcrec_trainer.evaluation.metrics import Targets
-from arcrec_trainer.evaluation.splits import Split, at_random
+from arcrec_trainer.validation import metrics
+from arcrec_trainer.validation.metrics import Targets
+from arcrec_trainer.validation.splits import Split, at_random
 from arcrec_trainer.fitting.pairs import SortedLog, select
 
 Metric = Callable[[Rows, Targets], float]

@@ -21,11 +21,11 @@ import numpy as np
 from scipy.sparse import csr_matrix, save_npz
 
 from arcrec.model import Model
-from arcrec_trainer.anchoring.exact import exact_searcher
+from arcrec_trainer.validation.exact import exact_searcher
 from arcrec_trainer.data.reading import read_log
 from arcrec_trainer.evaluation.judging import Judge
 from arcrec_trainer.evaluation.options import EvaluationOptions
-from arcrec_trainer.evaluation.splits import at_random
+from arcrec_trainer.validation.splits import at_random
 from arcrec_trainer.fitting.meaning import Meaning
 from arcrec_trainer.fitting.options import FitOptions
 from arcrec_trainer.fitting.pairs import SortedLog

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from arcrec_trainer import evaluate
-from arcrec_trainer.evaluation import plots, tables
+from arcrec_trainer.evaluation.reporting import plots, tables
 from arcrec_trainer.evaluation.results import Results
 
 ORDINAL = ("ibpr-paper", "bpr", "bpr-plus", "coe")

@@ -3,6 +3,7 @@ import io
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -96,6 +97,15 @@ def test_the_item_file_gives_titles_tags_and_hidden_items(tmp_path, log):
     assert (item.id, item.title, item.tags) == ("i1", "One", ["b"])
     train(log, dim=8, force=True)
     assert Recommender.open().explain("i0").reason == "hidden"
+
+
+def test_replacing_a_damaged_version_says_what_cannot_be_kept(log):
+    said = []
+    first = train(log, dim=8, say=said.append).version
+    assert not any("hidden" in line for line in said)
+    Path("models/versions", first, "listing.hidden.npy").unlink()
+    assert train(log, dim=8, force=True, say=said.append).active
+    assert any("hidden items" in line and first in line for line in said)
 
 
 def test_a_users_own_items_gain_the_bonus(log):

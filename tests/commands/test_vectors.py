@@ -1,14 +1,13 @@
+"""`arcrec import` and `arcrec export`."""
+
 import json
 import shlex
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from arcrec import Recommender
-from arcrec.facts import ItemFacts, NewEvent
-from arcrec.state.opening import open_store
-from tests.shop import ids, publish_shop, write_csv
+from tests.shop import publish_shop, write_csv
 
 
 @pytest.mark.parametrize("metric", ["cosine", "euclidean"])
@@ -55,44 +54,3 @@ def test_one_item_of_one_dimension_can_be_served(arcrec):
     np.savez("one.npz", ids=[5], vectors=[[2.0]])
     arcrec("import", "--item-vectors", "one.npz", "--metric", "dot")
     assert [(i.id, i.score) for i in Recommender.open().recommend(vector=[3]).items] == [("5", 6)]
-
-
-@pytest.mark.parametrize("flags", [[], ["--seen", "include", "--tag", "odd", "--exclude", "i21"]])
-def test_bulk_lists_are_the_servers_answers(shop, state, arcrec, flags):
-    store = open_store(state)
-    store.append([NewEvent(user, "i20", None, None, 1e9, None) for user in ("u1", "new")])
-    store.change_items({shop.best_for("u2")[0]: ItemFacts(hidden=True)})
-    store.erase("bob")
-    store.close()
-    arcrec("recommend", "--all", "--state", state, "--output", "lists.parquet", *flags)
-    lists = dict(list(pd.read_parquet("lists.parquet").groupby("user_id")))
-    assert set(lists) == {*shop.user_ids, "new"} - {"bob"}
-    fields = {"seen": "include", "tags": ["odd"], "exclude": ["i21"]} if flags else {}
-    with shop.open(state=state) as recommender:
-        for user_id, rows in lists.items():
-            answer = recommender.recommend(user_id, **fields)
-            assert rows["item_id"].tolist() == ids(answer)
-            assert rows["score"].tolist() == [item.score for item in answer.items]
-            assert (rows["rank"].tolist(), set(rows["source"])) == (
-                list(range(1, 11)),
-                {answer.source},
-            )
-    arcrec("export", "out", "--state", state)
-    assert "bob" not in np.load("out/users.npz")["ids"]
-
-
-def test_named_users_can_be_printed_as_json(shop, arcrec):
-    bob, stranger = map(json.loads, arcrec("recommend", "bob", "who", "--json").out.splitlines())
-    assert [item["id"] for item in bob["items"]] == shop.best_for("bob")
-    assert stranger["source"] == "popular"
-
-
-def test_versions_are_managed_from_the_command_line(shop, arcrec):
-    newer = json.loads(arcrec("models", "reindex", "--index", "ivf", "--json").out)
-    assert (newer["index"]["kind"], shop.open().model_version) == ("ivf", newer["version"])
-    assert shop.version in arcrec("models", "rollback").out
-    assert f"* {shop.version}" in arcrec("models", "list").out
-    assert "not active" in arcrec("models", "show", newer["version"]).out
-    arcrec("models", "activate", newer["version"])
-    assert "no version" in arcrec("models", "activate", "unknown", code=2).err
-    assert "nothing" in arcrec("models", "prune", "--keep", "0").out

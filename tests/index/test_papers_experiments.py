@@ -69,11 +69,9 @@ def test_seen_items_do_not_use_up_the_budget():
         ("dot", {}, True),
         ("euclidean", {}, False),
         ("euclidean", {"reduce": True}, True),
-        ("euclidean", {"l2": False}, True),
-        ("cosine", {"l2": True}, False),
     ],
 )
-def test_the_hash_family_suits_the_model_unless_it_is_given(metric, options, signs):
+def test_the_hash_family_suits_the_model(metric, options, signs):
     users, items = hash_codes(make_model(metric), 16, seed=0, **options)
     assert (users.shape, items.shape) == ((1200, 16), (2000, 16))
     assert (set(items.ravel()) == {0, 1}) == signs

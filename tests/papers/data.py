@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from arcrec_trainer.data.log import Log
 from tests.shop import write_csv
+from tests.training import logs
 
 GROUPS, USERS, ITEMS = 3, 90, 60
 
@@ -21,9 +21,7 @@ def rated_events(users=USERS, items=ITEMS, each=24):
 def log_of(events, kind="rating"):
     """Without a `kind`, the events have no values."""
     users, items, values = np.array(events).T
-    ids = ([str(row) for row in range(int(rows.max()) + 1)] for rows in (users, items))
-    values = values.astype(np.float32) if kind else None
-    return Log(*ids, users.astype(np.int32), items.astype(np.int32), values, value_kind=kind)
+    return logs.log_of(users, items, values=values if kind else None, kind=kind)
 
 
 def likes():

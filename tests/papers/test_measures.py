@@ -9,10 +9,10 @@ from arcrec.model import Model
 from arcrec_trainer.evaluation.hashing import RatedLists, norms
 from arcrec_trainer.evaluation.judging import Judge
 from arcrec_trainer.evaluation.options import EvaluationOptions
-from arcrec_trainer.evaluation.splits import Split
 from arcrec_trainer.evaluation.sweeps import agreement
 from arcrec_trainer.fitting.meaning import Meaning
 from arcrec_trainer.fitting.options import FitOptions
+from arcrec_trainer.validation.splits import Split
 from tests.papers.data import log_of
 
 NONE = -np.inf

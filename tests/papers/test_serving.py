@@ -12,8 +12,7 @@ from arcrec import Recommender
 from arcrec.facts import NewEvent
 from arcrec.index.options import Kind
 from arcrec.state.opening import open_store
-from arcrec_trainer import train
-from arcrec_trainer.models.papers import triples as triples_module
+from arcrec_trainer import sampling, train
 from arcrec_trainer.models.papers.algorithms import PAPER_ALGORITHMS
 from tests.papers.data import GROUPS, USERS, rated_events, ratings_file, triples, triples_file
 from tests.shop import ids
@@ -82,10 +81,14 @@ def test_a_file_of_triples_trains(flags, arcrec, tmp_path):
         assert not preferred & set(ids(recommender.recommend(user_id="0", k=60)))
 
 
-def test_the_other_item_of_a_triple_is_learnt_from(tmp_path):
+@pytest.mark.parametrize("erased", [None, "first"])
+def test_the_other_item_of_a_triple_is_learnt_from(erased, tmp_path):
     file = tmp_path / "triples.csv"
     rows = [f"u{user},good,left\nv{user},good,right\n" for user in range(5)]
-    file.write_text("user,preferred,other\n" + "".join(rows))
+    file.write_text("user,preferred,other\n" + "first,good,left\n" + "".join(rows))
+    if erased:
+        with closing(open_store("state.db")) as store:
+            store.erase(erased)
     train(file, algorithm="bpr", dim=4, threads=1)
     with Recommender.open("models") as recommender:
         assert ids(recommender.recommend(user_id="u0")) == ["right", "left"]
@@ -94,7 +97,7 @@ def test_the_other_item_of_a_triple_is_learnt_from(tmp_path):
 
 def test_a_long_file_of_triples_is_tuned_on_some_of_its_users(tmp_path, monkeypatch):
     pairs = {triple[:2] for triple in triples()}
-    monkeypatch.setattr(triples_module, "MOST_EVENTS", len(pairs) * 2 // 3)
+    monkeypatch.setattr(sampling, "MOST_EVENTS", len(pairs) * 2 // 3)
     report = train(triples_file(tmp_path), algorithm="bpr", dim=6, threads=1)
     assert 30 <= report.quality["users"] <= USERS * 3 // 4
     with Recommender.open("models") as recommender:

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from arcrec.errors import InputError
-from arcrec_trainer.fitting import holdout
+from arcrec_trainer import sampling
 from arcrec_trainer.fitting.fit import fit, summarize
 from arcrec_trainer.fitting.options import FitOptions
-from arcrec_trainer.fitting.rotation import rotate_onto
+from arcrec_trainer.inheriting import rotate_onto
 from tests.training.logs import clustered, log_of, scores_of, unseen_lists
 
 USERS, ITEMS = clustered()
@@ -145,7 +145,7 @@ def test_age_decays_the_weights_and_the_fallback():
 
 
 def test_a_long_log_is_tuned_on_a_sample_and_fitted_on_all(monkeypatch):
-    monkeypatch.setattr(holdout, "MOST_EVENTS", 1000)
+    monkeypatch.setattr(sampling, "MOST_EVENTS", 1000)
     fitted = fit(log_of(USERS, ITEMS), ONE_THREAD)
     assert len(fitted.validation.train) + len(fitted.validation.test) < 1300
     assert len(fitted.validation.model.user_vectors) == len(fitted.validation.train.user_ids)

@@ -5,14 +5,14 @@ import pytest
 
 from arcrec.arrays import RowLists
 from arcrec.model import Model
-from arcrec_trainer.evaluation import metrics, splits
-from arcrec_trainer.evaluation.metrics import Targets
 from arcrec_trainer.fitting.climbing import climb
 from arcrec_trainer.fitting.holdout import Holdout
 from arcrec_trainer.fitting.meaning import Meaning
 from arcrec_trainer.fitting.options import FitOptions
 from arcrec_trainer.fitting.shortlists import K, Shortlists
 from arcrec_trainer.models.workers import working
+from arcrec_trainer.validation import metrics, splits
+from arcrec_trainer.validation.metrics import Targets
 from tests.training.logs import clustered, log_of
 
 USERS, ITEMS = clustered()

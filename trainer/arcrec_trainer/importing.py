@@ -5,17 +5,19 @@ from typing import Any, get_args
 
 import numpy as np
 
-from arcrec.arrays import RowLists, unit
+from arcrec.arrays import Floats, RowLists, unit
 from arcrec.bundle.contents import Learnt
 from arcrec.bundle.strings import Ids
 from arcrec.defaults import Location, models_location
 from arcrec.errors import InputError
-from arcrec.index.searcher import true_scores
+from arcrec.index.scoring import true_scores
 from arcrec.model import History, Metric, Model
 from arcrec.registry import Registry
 from arcrec.weighting import Weighting
-from arcrec_trainer.anchoring.anchors import fit_anchors, folded_in, implied_log
+from arcrec_trainer.anchoring.anchors import fit_anchors
 from arcrec_trainer.anchoring.constants import fit_constants
+from arcrec_trainer.anchoring.stand_ins import folded_in, implied_log
+from arcrec_trainer.bundling import indexed, last_times, listed
 from arcrec_trainer.data.log import Log
 from arcrec_trainer.data.options import ReadOptions
 from arcrec_trainer.data.reading import Source, read_log
@@ -24,7 +26,7 @@ from arcrec_trainer.fitting.options import FitOptions
 from arcrec_trainer.inputs import Say, read_items
 from arcrec_trainer.options import IndexChoice, picked, refuse_unknown
 from arcrec_trainer.progress import Progress, silent
-from arcrec_trainer.publish import indexed, last_times, listed, publish
+from arcrec_trainer.publish import publish
 from arcrec_trainer.report import Report
 from arcrec_trainer.vector_files import Vectors, read_vectors
 
@@ -42,7 +44,7 @@ def import_vectors(
     say: Say = lambda line: None,
     **options: Any,
 ) -> Report:
-    """`options` are those of `arcrec import`, spelt with underscores."""
+    """Publishes the vectors in `.npz` files. `options` are those of `arcrec import`."""
     refuse_unknown(options, ReadOptions, IndexChoice)
     reading, index = picked(ReadOptions, options), picked(IndexChoice, options).options()
     registry = Registry(models_location(models))
@@ -52,8 +54,7 @@ def import_vectors(
     data: dict[str, Any] = {"item_file": items_report}
 
     if seen is None:
-        log = implied_log(model)
-        summary = None
+        log, summary = implied_log(model), None
     else:
         log, report, in_log = read_log([seen], reading)
         for line in report.lines():
@@ -68,11 +69,7 @@ def import_vectors(
     if summary:
         model, user_ids = folded_in(model, log, weighting, anchors, context), list(log.user_ids)
     else:
-        rows = np.arange(len(item_ids), dtype=np.int32)
-        mean_user = anchors.prior if anchors.prior.any() else model.item_vectors[0]
-        scores = true_scores(metric, model.item_vectors, model.item_biases, mean_user, rows)
-        nothing = RowLists.empty(len(user_ids))
-        summary = Summary(History(nothing, nothing, scores[:0]), scores, weighting, "exclude")
+        summary = _without_history(model, anchors.prior, weighting)
 
     facts = {
         "algorithm": "imported",
@@ -113,6 +110,15 @@ def _read_model(
         item_vectors, user_vectors = unit(item_vectors), unit(user_vectors)
     biases = np.zeros(len(items.ids), np.float32) if items.biases is None else items.biases
     return Model(metric, item_vectors, biases, user_vectors), users.ids, items.ids
+
+
+def _without_history(model: Model, prior: Floats, weighting: Weighting) -> Summary:
+    """Nobody has seen anything, and the fallback ranks for the mean user."""
+    items = model.item_vectors
+    query, rows = prior if prior.any() else items[0], np.arange(len(items), dtype=np.int32)
+    scores = true_scores(model.metric, items, model.item_biases, query, rows)
+    nothing = RowLists.empty(len(model.user_vectors))
+    return Summary(History(nothing, nothing, scores[:0]), scores, weighting, "exclude")
 
 
 def _renumbered(log: Log, user_ids: list[str], item_ids: list[str], say: Say) -> Log:

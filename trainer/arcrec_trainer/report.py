@@ -1,8 +1,5 @@
 """What a run of `train` or `import` says about itself."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from time import perf_counter
 from typing import Any, Self
 
 from pydantic import BaseModel
@@ -31,14 +28,3 @@ class Report(BaseModel):
     @classmethod
     def of(cls, manifest: Manifest, active: bool, seconds: dict[str, float] | None = None) -> Self:
         return cls(**dict(manifest), active=active, seconds=seconds or {})
-
-
-class Stopwatch:
-    def __init__(self) -> None:
-        self.seconds: dict[str, float] = {}
-
-    @contextmanager
-    def stage(self, name: str) -> Iterator[None]:
-        started = perf_counter()
-        yield
-        self.seconds[name] = perf_counter() - started

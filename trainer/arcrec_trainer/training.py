@@ -3,31 +3,28 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from arcrec.bundle.contents import Bundle, Learnt
-from arcrec.bundle.listing import Listing
+from arcrec.bundle.contents import Learnt
 from arcrec.bundle.manifest import Manifest
 from arcrec.bundle.strings import Ids
 from arcrec.defaults import Location, models_location
 from arcrec.errors import GateError, InputError
-from arcrec.model import Model
-from arcrec.recommender.loaded import load_model
 from arcrec.registry import Registry
-from arcrec_trainer.anchoring.anchors import fit_anchors, some_users
+from arcrec_trainer.anchoring.anchors import fit_anchors
 from arcrec_trainer.anchoring.constants import fit_constants
+from arcrec_trainer.bundling import indexed, last_times
 from arcrec_trainer.data.options import ReadOptions
 from arcrec_trainer.data.reading import Source
+from arcrec_trainer.fitting.fit import prepare
 from arcrec_trainer.fitting.options import FitOptions
-from arcrec_trainer.fitting.rotation import rotate_onto
 from arcrec_trainer.gate import objections
+from arcrec_trainer.inheriting import inherit
 from arcrec_trainer.inputs import Say, existing_store, read_inputs
-from arcrec_trainer.models.papers.triples import prepare_log_or_triples
 from arcrec_trainer.models.table import ALGORITHMS
 from arcrec_trainer.options import IndexChoice, picked, refuse_unknown
-from arcrec_trainer.progress import Progress, silent
-from arcrec_trainer.publish import indexed, last_times, listed, publish
-from arcrec_trainer.report import Report, Stopwatch
+from arcrec_trainer.progress import Progress, Stopwatch, silent
+from arcrec_trainer.publish import publish
+from arcrec_trainer.report import Report
+from arcrec_trainer.sampling import context_sample
 
 
 def train(
@@ -56,21 +53,16 @@ def train(
     with watch.stage("read"), existing_store(state) as store:
         inputs = read_inputs(sources, items, picked(ReadOptions, options), (registry, store), say)
         user_ids = Ids.of(inputs.log.user_ids)
-        catalogue = inputs.catalogue
-        if items is None and (hidden := _hidden_by_file(registry)):
-            say(f"{len(hidden):,} items stay hidden, as the last item file had them")
-            catalogue = replace(catalogue, hidden=hidden, item_ids=sorted(hidden))
-        listing = listed(inputs.log.item_ids, catalogue)
     times = last_times(inputs.log)
-    final_fit = prepare_log_or_triples(inputs.log, fitting, progress)
+    final_fit = prepare(inputs.log, fitting, progress)
     # A long log takes more memory than the fit itself, and what is left to do needs only a sample.
-    inputs = replace(inputs, log=some_users(inputs.log))
+    inputs = replace(inputs, log=context_sample(inputs.log))
     fitted = final_fit()
     del final_fit
     watch.seconds.update(fitted.seconds)
     with watch.stage("context"):
-        fitted = replace(fitted, model=_aligned(fitted.model, listing, registry))
-        model = fitted.model
+        model, listing = inherit(fitted.model, inputs, items is not None, registry, say)
+        fitted = replace(fitted, model=model)  # frees the vectors from before the rotation
         anchors = fit_anchors(model, inputs.log, fitted.weighting)
         context = fit_constants(fitted.validation, model, inputs.log, fitted.weighting)
     facts = {
@@ -103,29 +95,3 @@ def _active_manifest(registry: Registry) -> Manifest | None:
         return registry.manifest(registry.active())
     except InputError:
         return None
-
-
-def _active_bundle(registry: Registry) -> Bundle | None:
-    try:
-        return load_model(registry, registry.active()).bundle
-    except InputError:  # There is none, or this run is to replace a damaged one.
-        return None
-
-
-def _hidden_by_file(registry: Registry) -> set[str]:
-    if (active := _active_bundle(registry)) is None:
-        return set()
-    return set(active.listing.ids.strings.take(np.flatnonzero(active.listing.hidden).astype("i4")))
-
-
-def _aligned(model: Model, listing: Listing, registry: Registry) -> Model:
-    """`model` turned onto the active model's space, so that a caller's kept vector still works."""
-    active = _active_bundle(registry)
-    if active is None or active.model.dim != model.dim:
-        return model
-    previous = active.listing.ids.rows(listing.ids.strings.tolist()[: len(model.item_vectors)])
-    shared = np.flatnonzero((previous >= 0) & (previous < active.manifest.items)).astype(np.int32)
-    vectors = active.model.item_vectors[previous[shared]]
-    if np.array_equal(vectors, model.item_vectors[shared]):
-        return model  # Rounding would otherwise change what the same seed and data gave.
-    return rotate_onto(model, shared, vectors)

@@ -1,20 +1,15 @@
-"""Chooses context's constants by playing visitors and returning users on validation data."""
+"""Chooses context's constants, each by what scores best in a rehearsal."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Sequence
 
 import numpy as np
 
-from arcrec import context
-from arcrec.arrays import Floats, RowLists, Rows
 from arcrec.model import ContextConstants, Model
 from arcrec.weighting import Weighting
-from arcrec_trainer.anchoring.anchors import fit_anchors, moved_each, visitors
-from arcrec_trainer.anchoring.exact import exact_searcher
+from arcrec_trainer.anchoring.rehearsal import MOST_CASES, Rehearsal, Trial
 from arcrec_trainer.data.log import Log
-from arcrec_trainer.evaluation.metrics import Targets, discounted_gain
-from arcrec_trainer.fitting.fit import Validation
+from arcrec_trainer.fitting.choosing import Validation
+from arcrec_trainer.fitting.holdout import FEWEST_USERS
 
 # Too little data to choose by, or no difference between the choices, leaves these.
 DEFAULTS = ContextConstants(prior_weight=2.0, history_weight=1.0, half_life=30.0)
@@ -22,11 +17,6 @@ _PRIOR_WEIGHTS = (0.5, 1.0, 3.0, 4.5, 7.0, 12.0)
 _HISTORY_WEIGHTS = (0.25, 0.5, 1.0, 2.0, 4.0)
 _AS_GOOD = 0.01  # Of weights that score within this share of the best, the most responsive wins.
 _HALF_LIVES = (2.0, 8.0, 120.0)  # Never infinite: recent events always count more.
-_CLICKS = (1, 1, 3, 10)  # The prior matters most after one.
-_FEWEST_USERS = 30
-_MOST_CASES = 1_500
-_MOST_SCORES = 60_000_000  # cases times items, for one choice
-_K = 20
 
 
 def fit_constants(
@@ -35,140 +25,23 @@ def fit_constants(
     """Without `validation`, `model` is tried on halves of the `log` that it has learnt."""
     random = np.random.default_rng(0)
     if validation is None:
-        log = log.take(log.user_rows < min(len(model.user_vectors), 20 * _MOST_CASES))
+        log = log.take(log.user_rows < min(len(model.user_vectors), 20 * MOST_CASES))
         first = random.random(len(log)) < 0.6
         validation = Validation(model, log.take(first), log.take(~first), weighting)
-    stage = _Stage(validation, random)
-    if len(stage.users) < _FEWEST_USERS:
+    rehearsal = Rehearsal(validation, random)
+    if len(rehearsal.users) < FEWEST_USERS:
         return DEFAULTS
-    constants = _chosen(DEFAULTS, "prior_weight", _PRIOR_WEIGHTS, stage.new_visitors())
+    constants = _chosen(DEFAULTS, "prior_weight", _PRIOR_WEIGHTS, rehearsal.new_visitors())
     if validation.train.times is not None:
-        constants = _chosen(constants, "half_life", _HALF_LIVES, stage.old_visitors())
-    if (trial := stage.returning(constants)) is None:
+        constants = _chosen(constants, "half_life", _HALF_LIVES, rehearsal.old_visitors())
+    if (trial := rehearsal.returning(constants)) is None:
         return constants
     choices = [constants.model_copy(update={"history_weight": w}) for w in _HISTORY_WEIGHTS]
     scores = np.array([trial(choice) for choice in choices])
     return choices[np.argmax(scores >= scores.max() - _AS_GOOD * abs(scores.max()))]
 
 
-Trial = Callable[[ContextConstants], float]
-
-
 def _chosen(
     start: ContextConstants, name: str, values: Sequence[float], trial: Trial
 ) -> ContextConstants:
     return max([start, *(start.model_copy(update={name: value}) for value in values)], key=trial)
-
-
-@dataclass(frozen=True)
-class _Weighed:
-    """Weighted items, case by case."""
-
-    lists: RowLists
-    weights: Floats
-
-    @classmethod
-    def of(cls, cases: Sequence[Log], weighting: Weighting, half_life: float) -> Self:
-        """Each case's events, as a server would weigh them."""
-        weighting = context.live_weighting(weighting, half_life)
-        weighed = []
-        for case in cases:
-            missing = np.full(len(case), np.nan, np.float32)
-            times = np.zeros(len(case)) if case.times is None else np.nan_to_num(case.times)
-            codes = [] if case.types is None else case.types.tolist()
-            types = [case.type_names[code] for code in codes] or [""] * len(case)
-            values = missing if case.values is None else case.values
-            weighed.append(weighting.weigh(case.item_rows, values, types, times, times.max()))
-        lists = _row_lists([affinities.item_rows for affinities in weighed])
-        return cls(lists, np.concatenate([affinities.weights for affinities in weighed]))
-
-
-class _Stage:
-    """Some validation users, each with their past and future events in order of time."""
-
-    def __init__(self, validation: Validation, random: np.random.Generator) -> None:
-        self._model, self._weighting = validation.model, validation.weighting
-        self._random = random
-        both = np.intersect1d(validation.train.user_rows, validation.test.user_rows)
-        self._cases = min(_MOST_CASES, max(_MOST_SCORES // len(self._model.item_vectors), 100))
-        self.users = random.permutation(both)[: self._cases]
-        if len(self.users) >= _FEWEST_USERS:
-            self._pasts = self._by_user(validation.train)
-            self._futures = self._by_user(validation.test)
-            anchors = fit_anchors(self._model, validation.train, self._weighting)
-            self._space = context.Space.of(anchors, self._model.item_vectors)
-            self._searcher = exact_searcher(self._model)
-
-    def new_visitors(self) -> Trial:
-        """Strangers who have just liked a few of the items that they lately thought well of."""
-        judge = self._judge(self._pasts, self._futures)
-        latest = [past.take(np.arange(len(past))[-2 * max(_CLICKS) :]) for past in self._pasts]
-        weighed, liked = _Weighed.of(latest, self._weighting, 0.0), []
-        for case, weights in enumerate(np.split(weighed.weights, weighed.lists.offsets[1:-1])):
-            rows = weighed.lists[case][weights >= 0.5 * abs(weights.max())]
-            liked.append(self._random.permutation(rows)[: _CLICKS[case % len(_CLICKS)]])
-        lists = _row_lists(liked)
-        shown = _Weighed(lists, np.ones(len(lists.rows), np.float32))
-        return lambda constants: judge(self._visitors(constants, shown))
-
-    def old_visitors(self) -> Trial:
-        """Strangers with a history of stored events."""
-        judge = self._judge(self._pasts, self._futures)
-        return lambda constants: judge(
-            self._visitors(
-                constants, _Weighed.of(self._pasts, self._weighting, constants.half_life)
-            )
-        )
-
-    def returning(self, chosen: ContextConstants) -> Trial | None:
-        """Known users who have sent the first half of their future as events."""
-        cases = [case for case, future in enumerate(self._futures) if len(future) > 1]
-        if len(cases) < _FEWEST_USERS:
-            return None
-        pasts, futures = [self._pasts[c] for c in cases], [self._futures[c] for c in cases]
-        sent = [future.take(np.arange(len(future) // 2)) for future in futures]
-        judge = self._judge(
-            pasts,
-            [future.take(np.arange(len(future) // 2, len(future))) for future in futures],
-            sent,
-        )
-        shown = _Weighed.of(sent, self._weighting, chosen.half_life)
-        starts = self._model.user_vectors[self.users[cases]]
-        sizes = [len(np.unique(past.item_rows)) for past in pasts]
-
-        def trial(constants: ContextConstants) -> float:
-            worth = np.array([context.start_weight(constants, size) for size in sizes])
-            return judge(moved_each(self._space, starts, worth, shown.lists, shown.weights))
-
-        return trial
-
-    def _visitors(self, constants: ContextConstants, shown: _Weighed) -> Floats:
-        return visitors(self._space, constants.prior_weight, shown.lists, shown.weights)
-
-    def _judge(
-        self, pasts: Sequence[Log], futures: Sequence[Log], sent: Sequence[Log] | None = None
-    ) -> Callable[[Floats], float]:
-        """Scores one query a case by how high it ranks the future's new items, by their weight."""
-        known = zip(pasts, sent or pasts, strict=True)
-        excluded = _row_lists([np.union1d(a.item_rows, b.item_rows) for a, b in known])
-        wanted = _Weighed.of(futures, self._weighting, 0.0)
-        targets = Targets(wanted.lists, wanted.weights)
-
-        def judge(queries: Floats) -> float:
-            queries[~queries.any(axis=1)] = 1  # No direction: any will do.
-            rows, _ = self._searcher.search_many(queries, _K, excluded)
-            return float(np.mean(discounted_gain(targets.gains_of(rows)) / np.sqrt(targets.counts)))
-
-        return judge
-
-    def _by_user(self, log: Log) -> list[Log]:
-        log = log.take(np.isin(log.user_rows, self.users))
-        log = log.take(self._random.permutation(len(log)))
-        if log.times is not None:
-            log = log.take(np.argsort(np.nan_to_num(log.times), kind="stable"))
-        events = RowLists.grouping(log.user_rows, len(log.user_ids))
-        return [log.take(events[user]) for user in self.users]
-
-
-def _row_lists(lists: Sequence[Rows]) -> RowLists:
-    return RowLists(np.cumsum([0, *map(len, lists)]), np.concatenate(lists))

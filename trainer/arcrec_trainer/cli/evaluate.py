@@ -25,7 +25,7 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Compare models and indexes on held-out data: accuracy, speed-up and plots."""
-    from arcrec_trainer.evaluation.tables import summary
+    from arcrec_trainer.evaluation.reporting.tables import summary
 
     with progress_bar() as progress:
         results = arcrec_trainer.evaluate(

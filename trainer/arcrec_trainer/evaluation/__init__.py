@@ -1,1 +1,1 @@
-"""Splitting a log and scoring lists against what was held out."""
+"""`arcrec evaluate`: every model through every index, measured on held-out data."""

@@ -11,10 +11,11 @@ from arcrec_trainer.evaluation.judging import Judge
 from arcrec_trainer.evaluation.options import EvaluationOptions
 from arcrec_trainer.evaluation.results import Measures, ModelResult
 from arcrec_trainer.evaluation.sweeps import Sweep
+from arcrec_trainer.fitting.fit import prepare
 from arcrec_trainer.fitting.options import FitOptions
-from arcrec_trainer.models.papers.triples import prepare_log_or_triples
 from arcrec_trainer.models.workers import Workers
 from arcrec_trainer.progress import Progress
+from arcrec_trainer.validation.exact import exact_searcher
 
 # The IBPR paper indexes these as they are. So does `bpr`, by its definition.
 UNREDUCED = ("bpr", "ipmf", "cfee", "coe")
@@ -52,7 +53,9 @@ class Contest:
         cases = [(result, fit, dim) for dim in dims for result, fit in learnt]
         resized = (fit.options.model_copy(update={"dim": dim}) for _, fit, dim in cases)
         for (result, _, dim), fit in zip(cases, self._fit_all("Dimensions", resized), strict=True):
-            lists, _ = self._sweep(fit.model, False).best
+            lists, _ = exact_searcher(fit.model).search_many(
+                fit.model.user_vectors, self.options.k, self.judge.excluded
+            )
             result.by_dim[dim] = self.judge.accuracy(lists) | self.judge.rated.by_score(fit.model)
         return results
 
@@ -76,7 +79,7 @@ class Contest:
     def _fit(self, options: FitOptions) -> _Fit:
         started = thread_time()
         options = options.model_copy(update={"threads": 1, "seen": "exclude"})
-        fitted = prepare_log_or_triples(self.train, options)()
+        fitted = prepare(self.train, options)()
         measures = {
             "trials": fitted.quality.get("trials", 0),
             "fit_seconds": thread_time() - started,
@@ -89,7 +92,8 @@ class Contest:
 
     def _measured(self, name: str, algorithm: str, fit: _Fit) -> ModelResult:
         reduce = algorithm not in UNREDUCED
-        sweep, rated = self._sweep(fit.model, reduce), self.judge.rated
+        judge, rated = self.judge, self.judge.rated
+        sweep = Sweep(fit.model, judge.excluded, reduce, judge.accuracy, self.options.k, self.seed)
         points, measures = [sweep.exact()], fit.measures | rated.by_score(fit.model)
         if algorithm != "popular":
             points += [
@@ -106,7 +110,3 @@ class Contest:
             points=points,
             measures=measures,
         )
-
-    def _sweep(self, model: Model, reduce: bool) -> Sweep:
-        judge = self.judge
-        return Sweep(model, judge.excluded, reduce, judge.accuracy, self.options.k, self.seed)

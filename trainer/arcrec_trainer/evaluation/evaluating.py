@@ -1,6 +1,5 @@
 """The whole evaluation, from files to a report."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,26 +8,27 @@ from typing import Any
 
 import numpy as np
 
+from arcrec.cores import available_cores
 from arcrec.defaults import Location
 from arcrec.durable import replacing
 from arcrec.errors import InputError
 from arcrec_trainer.data.log import Log
 from arcrec_trainer.data.options import ReadOptions
 from arcrec_trainer.data.reading import Source
-from arcrec_trainer.evaluation import splits
 from arcrec_trainer.evaluation.contest import Contest
 from arcrec_trainer.evaluation.judging import Judge
 from arcrec_trainer.evaluation.options import EvaluationOptions, variant
-from arcrec_trainer.evaluation.page import render
+from arcrec_trainer.evaluation.reporting.page import render
 from arcrec_trainer.evaluation.results import ModelResult, Results
 from arcrec_trainer.fitting.meaning import Meaning
 from arcrec_trainer.fitting.options import TAKEN_ONLY_BY, FitOptions
 from arcrec_trainer.inputs import Say
-from arcrec_trainer.models.papers.triples import read_log_or_triples
 from arcrec_trainer.models.table import ALGORITHMS
 from arcrec_trainer.models.workers import working
 from arcrec_trainer.options import picked, refuse_unknown
 from arcrec_trainer.progress import Progress, silent
+from arcrec_trainer.triples import read_log_or_triples
+from arcrec_trainer.validation import splits
 
 RATING_MODELS = ("ipmf", "cfee")
 
@@ -63,12 +63,13 @@ def evaluate(
     meaning = Meaning.of(log, fitting)
     models = named if own.algorithm else _variants(_suitable(log, meaning), shared)
     rounds = []
-    with working(fitting.threads or os.cpu_count() or 1) as workers:
+    with working(fitting.threads or available_cores()) as workers:
         for repeat in range(own.repeats):
             seed = fitting.seed + repeat
             split, held = _split(log, own, None if test is None else report.sources[-1].rows, seed)
             judge = Judge.of(split, meaning, own, seed)
-            contest = Contest(split.train, judge, own, seed, workers, _of(progress, repeat, own))
+            in_round = _in_round(progress, repeat, own)
+            contest = Contest(split.train, judge, own, seed, workers, in_round)
             seeded = {n: m.model_copy(update={"seed": m.seed + repeat}) for n, m in models.items()}
             rounds.append(contest.run(seeded, () if repeat else own.dims))
     data = {
@@ -87,11 +88,11 @@ def evaluate(
         seconds=perf_counter() - started,
     )
     if output is not None:
-        write(results, Path(output))
+        _write(results, Path(output))
     return results
 
 
-def write(results: Results, folder: Path) -> None:
+def _write(results: Results, folder: Path) -> None:
     for name, text in (
         ("results.json", results.model_dump_json(indent=1)),
         ("report.html", render(results)),
@@ -134,6 +135,6 @@ def _split(
     return splits.by_time(log, share), f"the latest {share:.0%} of the events"
 
 
-def _of(progress: Progress, repeat: int, options: EvaluationOptions) -> Progress:
+def _in_round(progress: Progress, repeat: int, options: EvaluationOptions) -> Progress:
     suffix = f" {repeat + 1}/{options.repeats}" * (options.repeats > 1)
     return lambda stage, share: progress(stage + suffix, share)

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import ndtr
 
 from arcrec.arrays import Floats, Rows, unit
-from arcrec.index.papers.experiments import RawIndex, hash_codes
+from arcrec.index.papers.experiments import hash_codes, points_of
 from arcrec.index.papers.hashes import MATCHING_WIDTH, Hashes
 from arcrec.model import Model
 from arcrec_trainer.evaluation.results import Measures
@@ -47,12 +47,12 @@ def norms(model: Model, best: Rows, reduce: bool, seed: int) -> Measures:
 
 def _disagreements(model: Model, users: Floats, reduce: bool, seed: int) -> NDArray[Any]:
     """(users, items): the chance that one hash function of the model's family tells them apart."""
-    index = RawIndex(model, "lsh", {"tables": 1}, reduce, seed)
-    points = np.array([index.reduction.point(user) for user in users])
+    items, reduction = points_of(model, reduce)
+    points = np.array([reduction.point(user) for user in users])
     if model.metric == "euclidean" and not reduce:
-        planes = Hashes.draw(index.points, 4096, MATCHING_WIDTH, seed).planes  # normal, over r
-        return l2_disagreement(cdist(points, index.points), 1 / planes.std(dtype=float))
-    return np.asarray(np.arccos((unit(points) @ unit(index.points).T).clip(-1, 1)) / np.pi)
+        planes = Hashes.draw(items, 4096, MATCHING_WIDTH, seed).planes  # normal, over r
+        return l2_disagreement(cdist(points, items), 1 / planes.std(dtype=float))
+    return np.asarray(np.arccos((unit(points) @ unit(items).T).clip(-1, 1)) / np.pi)
 
 
 @dataclass(frozen=True)

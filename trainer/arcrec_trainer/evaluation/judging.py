@@ -9,14 +9,14 @@ from scipy.sparse import csr_array
 from arcrec.arrays import Mask, RowLists, Rows
 from arcrec.errors import InputError
 from arcrec.model import Model
-from arcrec_trainer.evaluation import metrics
 from arcrec_trainer.evaluation.hashing import RatedLists
 from arcrec_trainer.evaluation.options import EvaluationOptions
 from arcrec_trainer.evaluation.results import Measures
-from arcrec_trainer.evaluation.splits import Split
 from arcrec_trainer.fitting.meaning import Meaning
 from arcrec_trainer.fitting.pairs import SortedLog, Weighed
 from arcrec_trainer.models.papers.ratings import AS_RATED
+from arcrec_trainer.validation import metrics
+from arcrec_trainer.validation.splits import Split
 
 FAINTEST = 0.1  # of the strongest held-out pair; beside purchases, a mere view is no hit
 
@@ -77,9 +77,7 @@ def _marked(
     weighed: Weighed, marks: Mask, values: np.ndarray | float = 1.0
 ) -> "csr_array[np.float32]":
     """(users, items), with `values` at the marked pairs."""
-    pairs = weighed.pairs
-    entries = (marks * values).astype(np.float32), pairs.items.rows, pairs.items.offsets
-    matrix = csr_array(entries, (pairs.user_count, pairs.item_count), copy=True)
+    matrix = weighed.pairs.matrix((marks * values).astype(np.float32)).copy()
     matrix.eliminate_zeros()
     return matrix
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
 from time import thread_time
 
 import numpy as np
@@ -14,9 +16,8 @@ from arcrec.index.papers import PAPER_INDEXES
 from arcrec.index.papers.experiments import RawIndex, exact_seconds
 from arcrec.index.searcher import Searcher
 from arcrec.model import Model
-from arcrec_trainer.anchoring.exact import exact_searcher
+from arcrec_trainer.evaluation.index_settings import Setting, settings_of
 from arcrec_trainer.evaluation.results import Measures, Point
-from arcrec_trainer.evaluation.settings import Setting, settings_of
 
 RECALLS = (0.99, 0.95, 0.8)  # for the indexes that are not the papers'
 
@@ -40,11 +41,7 @@ class Sweep:
 
     def points(self, index: Kind) -> Iterator[Point]:
         if index in PAPER_INDEXES:
-            for setting in settings_of(index, len(self.model.item_vectors)):
-                measures = self._raw(index, setting)
-                yield Point(
-                    index=index, family=setting.family, setting=setting.name, measures=measures
-                )
+            yield from self._raw_points(index)
         elif index != "exact":
             for recall in RECALLS:
                 measures = self._tuned(index, recall)
@@ -56,15 +53,25 @@ class Sweep:
     def best(self) -> tuple[Rows, Floats]:
         return self._searcher.search_many(self._queries, self.k, self.excluded)
 
-    def _raw(self, kind: Kind, setting: Setting) -> Measures:
+    def _raw_points(self, kind: Kind) -> Iterator[Point]:
+        """Settings that differ only in their effort share one index."""
+        settings = settings_of(kind, len(self.model.item_vectors))
+        for parameters, alike in groupby(settings, attrgetter("parameters")):
+            index = RawIndex(self.model, kind, parameters, self.reduce, self.seed)
+            for setting in alike:
+                measures = self._raw(index, setting)
+                yield Point(
+                    index=kind, family=setting.family, setting=setting.name, measures=measures
+                )
+
+    def _raw(self, index: RawIndex, setting: Setting) -> Measures:
         """As in the papers: the index's own list, in which a missing place is a miss."""
-        index = RawIndex(self.model, kind, setting.parameters, self.reduce, self.seed)
         # Where the nearest need not be the best, a tree hands over all that it scans.
         pool = 0 if self.reduce or _ranks_by_distance(self.model) else setting.most_scanned
-        lists = index.lists(self._queries, self.k, self.excluded, pool=pool)
+        lists = index.lists(self._queries, self.k, self.excluded, setting.effort, pool)
         measures = self._timed(lists.seconds)
         if setting.typical:
-            longest = index.lists(self._queries, 2 * self.k, self.excluded, pool=pool)
+            longest = index.lists(self._queries, 2 * self.k, self.excluded, setting.effort, pool)
             measures |= self._by_length(longest.rows)
         measures["scanned_share"] = lists.scanned.mean() / len(self.model.item_vectors)
         return measures | self._compared(lists.rows, lists.scores)
@@ -107,7 +114,9 @@ class Sweep:
 
     @cached_property
     def _searcher(self) -> Searcher:
-        return exact_searcher(self.model)
+        """The `exact` that a server would use, since speed-ups are measured against it."""
+        unseen = RowLists.empty(len(self._queries))
+        return Searcher(self.model, *build_index(self.model, unseen, IndexOptions(kind="exact")))
 
     @property
     def _queries(self) -> Floats:

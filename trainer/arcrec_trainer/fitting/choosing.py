@@ -1,20 +1,21 @@
 """Settles every setting of a fit: as given, else as validation prefers, else by a first guess."""
 
-import os
 from dataclasses import dataclass, field
 from typing import Any
 
+from arcrec.cores import available_cores
 from arcrec.model import Model
 from arcrec.weighting import Weighting
 from arcrec_trainer.data.log import Log
-from arcrec_trainer.fitting.holdout import FEWEST_USERS, Holdout, sample_users
+from arcrec_trainer.fitting.holdout import FEWEST_USERS, Holdout
 from arcrec_trainer.fitting.meaning import Choices, Ladders, Meaning
 from arcrec_trainer.fitting.options import FitOptions
 from arcrec_trainer.fitting.popularity import choose_fallback, fallback_scores, with_popularity
 from arcrec_trainer.fitting.tuner import Tuner
-from arcrec_trainer.models.table import ALGORITHMS
+from arcrec_trainer.models.algorithm import Algorithm
 from arcrec_trainer.models.workers import working
 from arcrec_trainer.progress import Progress
+from arcrec_trainer.sampling import tuning_sample
 
 _WEIGHTS = ("half_life", "type_weights", "value_weights")  # tuned first, in this order
 _FIRST_BONUS = 1.0
@@ -46,13 +47,18 @@ def choose_without_trials(sample: Log, meaning: Meaning, options: FitOptions) ->
 
 
 def choose(
-    log: Log, meaning: Meaning, options: FitOptions, guess: Choices, progress: Progress
+    log: Log,
+    meaning: Meaning,
+    algorithm: Algorithm,
+    options: FitOptions,
+    guess: Choices,
+    progress: Progress,
 ) -> Chosen:
     """`guess` is the algorithm's `start` for the whole of `log`."""
-    algorithm, given = ALGORITHMS[options.algorithm], options.model_dump(exclude_none=True)
-    sample = sample_users(log, options.seed)
+    given = options.model_dump(exclude_none=True)
+    sample = tuning_sample(log, options.seed)
     untried = choose_without_trials(sample, meaning, options)
-    choices = {"threads": _cores(), "popularity_weight": 0.0, **untried, **guess, **given}
+    choices = {"threads": available_cores(), "popularity_weight": 0.0, **untried, **guess, **given}
     ladders = {name: meaning.ladders.get(name, ()) for name in _WEIGHTS if name not in guess}
     ladders |= algorithm.ladders
     ladders = {name: rungs for name, rungs in ladders.items() if rungs and name not in given}
@@ -90,8 +96,3 @@ def _tuned(tuner: Tuner, start: Choices, ladders: Ladders) -> Chosen:
     model = with_popularity(trial.model, trial.pairs, choices["popularity_weight"])
     split, weighting = holdout.split, holdout.meaning.weighting(choices)
     return Chosen(choices, quality, Validation(model, split.train, split.test, weighting))
-
-
-def _cores() -> int:
-    """Those that this process may run on, where the system tells."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

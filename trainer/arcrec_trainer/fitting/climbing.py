@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from arcrec_trainer.evaluation.metrics import ByUser
 from arcrec_trainer.fitting.meaning import Choices, Ladders
 from arcrec_trainer.models.workers import Workers
+from arcrec_trainer.validation.metrics import ByUser
 
 Judge = Callable[[Choices], ByUser]
 

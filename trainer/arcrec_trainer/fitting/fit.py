@@ -1,8 +1,7 @@
 """The whole fit: choose the settings on a validation split, then learn from all the data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from time import perf_counter
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -13,17 +12,15 @@ from arcrec.model import History, Model
 from arcrec.weighting import Weighting
 from arcrec_trainer.data.log import Log
 from arcrec_trainer.fitting.choosing import Validation, choose, choose_without_trials
-from arcrec_trainer.fitting.holdout import sample_users
 from arcrec_trainer.fitting.meaning import Choices, Meaning
 from arcrec_trainer.fitting.options import FitOptions
 from arcrec_trainer.fitting.pairs import SortedLog
 from arcrec_trainer.fitting.popularity import fallback_scores, with_popularity
-from arcrec_trainer.fitting.tuner import settings_of
-from arcrec_trainer.models.algorithm import Pairs
+from arcrec_trainer.models.algorithm import Algorithm, Pairs, Settings
 from arcrec_trainer.models.table import ALGORITHMS
-from arcrec_trainer.progress import Progress, silent
-
-__all__ = ["Fitted", "Summary", "Validation", "fit", "prepare", "summarize"]
+from arcrec_trainer.progress import Progress, Stopwatch, silent
+from arcrec_trainer.sampling import triples_sample, tuning_sample
+from arcrec_trainer.triples import TripleLog
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ class Fitted(Summary):
 def summarize(log: Log, options: FitOptions) -> Summary:
     """History, popularity and weighting of `log`, for vectors that were fitted elsewhere."""
     meaning = Meaning.of(log, options)
-    choices = choose_without_trials(sample_users(log, options.seed), meaning, options)
+    choices = choose_without_trials(tuning_sample(log, options.seed), meaning, options)
     # No repeat bonus can be learnt for a stranger's scores, and without one seen items stay out.
     choices = {"seen": "exclude", **choices}
     return _weigh(SortedLog.of(log), meaning, choices)[0]
@@ -60,32 +57,44 @@ def fit(log: Log, options: FitOptions, progress: Progress = silent) -> Fitted:
 
 def prepare(log: Log, options: FitOptions, progress: Progress = silent) -> Callable[[], Fitted]:
     """Tunes and weighs. The final fit, which is returned, no longer holds on to `log`."""
-    started = perf_counter()
-    algorithm, meaning = ALGORITHMS[options.algorithm], Meaning.of(log, options)
-    # Sorting twice takes less than keeping the order would add to the trials' memory.
-    first = meaning.weighting(meaning.start)
-    guess = algorithm.start(_learnable(SortedLog.of(log).weigh(first).pairs))
-    sorted_at = perf_counter()
-    chosen = choose(log, meaning, options, guess, progress)
-    tuned_at = perf_counter()
-    summary, pairs = _weigh(SortedLog.of(log), meaning, chosen.choices)
+    algorithm = ALGORITHMS[options.algorithm]
+    if not isinstance(log, TripleLog):
+        return _prepare(log, algorithm, options, progress)
+    algorithm, log = algorithm.given(log.triples()), log.without_repeats()
+    options = options.model_copy(update={"seen": options.seen or "exclude"})
+    if (sample := triples_sample(log, options.seed)) is log:
+        return _prepare(log, algorithm, options, progress)
+    tuned = _prepare(sample, algorithm, options, progress)()
+    options = FitOptions(**{**options.model_dump(), **tuned.settings})
+    final_fit = _prepare(log, algorithm, options, progress)
+    return lambda: replace(final_fit(), quality=tuned.quality, validation=tuned.validation)
+
+
+def _prepare(
+    log: Log, algorithm: Algorithm, options: FitOptions, progress: Progress
+) -> Callable[[], Fitted]:
+    watch = Stopwatch()
+    with watch.stage("weigh"):
+        meaning = Meaning.of(log, options)
+        # Sorting twice takes less than keeping the order would add to the trials' memory.
+        first = meaning.weighting(meaning.start)
+        guess = algorithm.start(_learnable(SortedLog.of(log).weigh(first).pairs))
+    with watch.stage("tune"):
+        chosen = choose(log, meaning, algorithm, options, guess, progress)
+    with watch.stage("weigh"):
+        summary, pairs = _weigh(SortedLog.of(log), meaning, chosen.choices)
     settings = _reported(log, chosen.choices, summary.weighting)
-    weighing = sorted_at - started + perf_counter() - tuned_at
 
     def final_fit() -> Fitted:
-        began = perf_counter()
-        model = algorithm.fit(_learnable(pairs), settings_of(chosen.choices), progress)
-        model = _finite(with_popularity(model, pairs, chosen.choices["popularity_weight"]))
+        with watch.stage("fit"):
+            model = algorithm.fit(_learnable(pairs), Settings.among(chosen.choices), progress)
+            model = _finite(with_popularity(model, pairs, chosen.choices["popularity_weight"]))
         return Fitted(
             **vars(summary),
             model=model,
             settings=settings,
             quality=chosen.quality,
-            seconds={
-                "weigh": weighing,
-                "tune": tuned_at - sorted_at,
-                "fit": perf_counter() - began,
-            },
+            seconds=watch.seconds,
             validation=chosen.validation,
         )
 

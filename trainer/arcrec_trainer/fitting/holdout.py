@@ -7,13 +7,11 @@ import numpy as np
 
 from arcrec.arrays import Mask, RowLists, Rows
 from arcrec_trainer.data.log import Log
-from arcrec_trainer.evaluation import splits
-from arcrec_trainer.evaluation.metrics import Targets
 from arcrec_trainer.fitting.meaning import Meaning
 from arcrec_trainer.fitting.pairs import SortedLog, Weighed, select
+from arcrec_trainer.validation import splits
+from arcrec_trainer.validation.metrics import Targets
 
-MOST_EVENTS = 1_500_000  # a longer log is tuned on a sample of its users
-_MOST_ITEMS = 100_000  # in that sample
 FEWEST_USERS = 30  # with fewer to ask, any difference between trials is chance
 HELD_SHARE = 0.15
 HELD_SHARE_BY_TIME = 0.1
@@ -75,29 +73,6 @@ class Holdout:
         )
         questions = _ask(held, wanted & ~again, seed), _ask(held, wanted, seed)
         return cls(split, train, meaning, known, *questions, bool(comes_back))
-
-
-def sample_users(log: Log, seed: int) -> Log:
-    """`log`, or if it is long, all events of some of its users, with rows numbered afresh."""
-    if len(log) <= MOST_EVENTS:
-        return log
-    chances = np.random.default_rng(seed).random(len(log.user_ids))
-    chances[log.user_rows[0]] = 0  # However few the users, one is kept.
-    log = log.take((chances < MOST_EVENTS / len(log))[log.user_rows])
-    counts = np.bincount(log.item_rows)
-    if np.count_nonzero(counts) > _MOST_ITEMS:  # The rest cost a trial most, and tell it least.
-        common = np.zeros(len(counts), np.bool_)
-        common[np.argsort(-counts, kind="stable")[:_MOST_ITEMS]] = True
-        log = log.take(common[log.item_rows])
-    users, user_rows = np.unique(log.user_rows, return_inverse=True)
-    items, item_rows = np.unique(log.item_rows, return_inverse=True)
-    return replace(
-        log,
-        user_ids=[log.user_ids[row] for row in users.tolist()],
-        item_ids=[log.item_ids[row] for row in items.tolist()],
-        user_rows=user_rows.astype(np.int32),
-        item_rows=item_rows.astype(np.int32),
-    )
 
 
 def as_of(meaning: Meaning, log: Log) -> Meaning:

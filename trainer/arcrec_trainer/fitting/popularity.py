@@ -7,14 +7,14 @@ import numpy as np
 from arcrec.arrays import Floats
 from arcrec.model import Model
 from arcrec_trainer.data.log import Log
-from arcrec_trainer.evaluation import splits
-from arcrec_trainer.evaluation.metrics import ByUser, Targets, discounted_gain
 from arcrec_trainer.fitting.climbing import climb
 from arcrec_trainer.fitting.holdout import FEWEST_USERS, HELD_SHARE_BY_TIME, as_of
 from arcrec_trainer.fitting.meaning import Choices, Meaning
 from arcrec_trainer.fitting.pairs import SortedLog, select
 from arcrec_trainer.fitting.shortlists import K
 from arcrec_trainer.models.algorithm import Pairs
+from arcrec_trainer.validation import splits
+from arcrec_trainer.validation.metrics import ByUser, Targets, discounted_gain
 
 
 def popularity_term(pairs: Pairs) -> Floats:

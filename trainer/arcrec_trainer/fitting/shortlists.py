@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from arcrec.arrays import Floats, Mask, Offsets, Rows
 from arcrec.compiled import kernel
 from arcrec.model import Model
-from arcrec_trainer.evaluation.metrics import ByUser, discounted_gain
 from arcrec_trainer.fitting.holdout import Questions
 from arcrec_trainer.fitting.pairs import Weighed
 from arcrec_trainer.models.workers import Workers
+from arcrec_trainer.validation.metrics import ByUser, discounted_gain
 
 K = 20
 _USERS_AT_ONCE = 64

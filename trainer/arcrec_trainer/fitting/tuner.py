@@ -1,13 +1,12 @@
 """The one tuner: short fits on a validation split, for any algorithm."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from arcrec.arrays import Floats
 from arcrec.model import Model
-from arcrec_trainer.evaluation.metrics import ByUser, discounted_gain
 from arcrec_trainer.fitting.climbing import beats, climb, peak
 from arcrec_trainer.fitting.holdout import FEWEST_USERS, Holdout, Questions
 from arcrec_trainer.fitting.meaning import Choices, Ladders
@@ -16,15 +15,11 @@ from arcrec_trainer.fitting.shortlists import K, Shortlists
 from arcrec_trainer.models.algorithm import Algorithm, Pairs, Settings
 from arcrec_trainer.models.workers import Workers
 from arcrec_trainer.progress import Progress, silent
+from arcrec_trainer.validation.metrics import ByUser, discounted_gain
 
 POPULARITY_WEIGHTS = (*(step / 100 for step in range(9)), 0.1, 0.12, 0.15, 0.19, 0.24, 0.3, 0.4)
 REPEAT_BONUSES = (0.0, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0)
 _CLEAR_HARM = 2.0  # standard errors
-
-
-def settings_of(choices: Choices) -> Settings:
-    names = {field.name for field in fields(Settings)}
-    return Settings(**{name: value for name, value in choices.items() if name in names})
 
 
 @dataclass(frozen=True)
@@ -112,7 +107,7 @@ class Tuner:
 
     def _try(self, choices: Choices) -> Trial:
         pairs = self.holdout.train.weigh(self.holdout.meaning.weighting(choices)).pairs
-        model = self.algorithm.fit(pairs, settings_of(choices), silent)
+        model = self.algorithm.fit(pairs, Settings.among(choices), silent)
         asked = self.holdout.first_time
         scores = np.zeros(1)
         if len(asked) >= FEWEST_USERS:

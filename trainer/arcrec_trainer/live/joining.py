@@ -19,6 +19,7 @@ from arcrec_trainer.live.archive import Owned
 from arcrec_trainer.live.events import all_events
 from arcrec_trainer.live.owners import Owners
 from arcrec_trainer.live.repeats import repeated
+from arcrec_trainer.sampling import compacted
 
 # A shop's export may give the day only, and in its own time zone.
 _SAME_EVENT_SECONDS = 38 * 3600.0
@@ -51,8 +52,9 @@ def join(
     own = [*(source.exported for source in sources), True]
     _drop_repeats(log, kept, sizes, own)
     counted_once = len(log) - int(kept.sum()) - erased
+    # Compacted, so that no erased id reaches a bundle.
     return Joined(
-        log if kept.all() and not reassigned else _compacted(log.take(kept)),
+        log if kept.all() and not reassigned else compacted(log.take(kept)),
         mark,
         sizes[-1],
         counted_once,
@@ -124,21 +126,3 @@ def _united(ids: Sequence[str], others: dict[str, int]) -> tuple[list[str], Rows
     new = [other for other, place in zip(others, places.tolist(), strict=True) if place < 0]
     places[places < 0] = len(ids) + np.arange(len(new))
     return [*ids, *new], places
-
-
-def _compacted(log: Log) -> Log:
-    """Without the users and items that have no event left, so no erased id reaches a bundle."""
-
-    def used(ids: Sequence[str], rows: Rows) -> tuple[list[str], Rows]:
-        present = np.zeros(len(ids), np.bool_)
-        present[rows] = True
-        renumbered = (np.cumsum(present) - 1).astype(np.int32)
-        return [name for name, kept in zip(ids, present.tolist(), strict=True) if kept], renumbered[
-            rows
-        ]
-
-    user_ids, user_rows = used(log.user_ids, log.user_rows)
-    item_ids, item_rows = used(log.item_ids, log.item_rows)
-    return replace(
-        log, user_ids=user_ids, item_ids=item_ids, user_rows=user_rows, item_rows=item_rows
-    )

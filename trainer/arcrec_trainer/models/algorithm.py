@@ -1,11 +1,12 @@
 """What an algorithm is given and what it must offer."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from arcrec.arrays import Floats, Offsets, RowLists, Rows
 from arcrec.model import Model
@@ -24,6 +25,8 @@ class Pairs:
     items: RowLists
     weights: Floats  # beside `items.rows`
     item_count: int
+    # (count, 3): user, preferred and other, if the log came as such. An other of -1 is not named.
+    triples: Rows | None = None
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -35,6 +38,11 @@ class Pairs:
     @property
     def lists(self) -> Lists:
         return self.items.offsets, self.items.rows, self.weights
+
+    def matrix(self, values: Floats | None = None) -> "csr_array[np.float32]":
+        """(users, items) of the weights, or of `values` beside them. It may share their memory."""
+        entries = self.weights if values is None else values, self.items.rows, self.items.offsets
+        return csr_array(entries, (self.user_count, self.item_count))
 
     @cached_property
     def item_weights(self) -> Floats:
@@ -60,7 +68,11 @@ class Settings:
     value_kind: str | None = None
     sampler: str | None = None
     gradient: str = "sampled"
-    triples: Rows | None = None  # (count, 3): user, preferred and other, if the log came as such
+
+    @classmethod
+    def among(cls, choices: Mapping[str, Any]) -> Self:
+        names = {field.name for field in fields(cls)}
+        return cls(**{name: value for name, value in choices.items() if name in names})
 
 
 @dataclass(frozen=True)
@@ -83,3 +95,11 @@ class Algorithm:
     judged: tuple[str, ...] = ()
     hurry: int = 1
     reduce: bool = True  # whether an index gets the coordinates that make the score an angle
+
+    def given(self, triples: Rows) -> Self:
+        """This algorithm with `triples` beside the pairs of every fit, trials included."""
+
+        def fit(pairs: Pairs, settings: Settings, progress: Progress) -> Model:
+            return self.fit(replace(pairs, triples=triples), settings, progress)
+
+        return replace(self, fit=fit)

@@ -46,7 +46,7 @@ class RawIndex:
             parameters = {"width": _width_for(model, reduce)} | parameters
         settings, efforts = parse_parameters(kind, parameters)
         self._model, self._effort = model, efforts.effort or 0.0
-        self.points, self.reduction = _points_of(model, reduce)
+        self.points, self.reduction = points_of(model, reduce)
         points, centre = self.points, self.reduction.centre
         settings = settings.sized_for(*points.shape)
         arrays = PAPER_INDEXES[kind].build(points, settings, Job(seed, 1))
@@ -120,19 +120,28 @@ def exact_seconds(searcher: Searcher, queries: Floats, k: int, excluded: RowList
 
 
 def hash_codes(
-    model: Model, count: int, seed: int, reduce: bool = False, l2: bool | None = None
+    model: Model, count: int, seed: int, reduce: bool = False
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The (users, count) and (items, count) hash values, for ranking by how many differ.
 
-    The family suits the model, unless `l2` says which it is.
+    They are L2 for a Euclidean model without `reduce`, and otherwise signs.
     """
-    items, reduction = _points_of(model, reduce)
+    items, reduction = points_of(model, reduce)
     users = model.user_vectors
     if reduce:
         users = np.array([reduction.point(user) for user in users]).reshape(-1, reduction.dim)
-    width = _width_for(model, reduce) if l2 is None else MATCHING_WIDTH * l2
-    hashes = Hashes.draw(items, count, width, seed)
+    hashes = Hashes.draw(items, count, _width_for(model, reduce), seed)
     return hashes.codes(users), hashes.codes(items)
+
+
+def points_of(model: Model, reduce: bool) -> tuple[Floats, Reduction]:
+    """The items as an index sees them, and what turns a query into a point among them."""
+    points, centre = model.item_vectors, centre_of(model.item_vectors)
+    tails: NamedArrays = {}
+    if reduce:
+        queries = model.user_vectors if len(model.user_vectors) else points
+        points, tails = reduce_items(model, centre, queries)
+    return points, Reduction.open(model, tails | {"centre": centre}, reduce)
 
 
 def _seconds(function: Callable[..., Any], calls: list[tuple[Any, ...]]) -> float:
@@ -145,12 +154,3 @@ def _seconds(function: Callable[..., Any], calls: list[tuple[Any, ...]]) -> floa
 
 def _width_for(model: Model, reduce: bool) -> float:
     return MATCHING_WIDTH if model.metric == "euclidean" and not reduce else 0
-
-
-def _points_of(model: Model, reduce: bool) -> tuple[Floats, Reduction]:
-    points, centre = model.item_vectors, centre_of(model.item_vectors)
-    tails: NamedArrays = {}
-    if reduce:
-        queries = model.user_vectors if len(model.user_vectors) else points
-        points, tails = reduce_items(model, centre, queries)
-    return points, Reduction.open(model, tails | {"centre": centre}, reduce)

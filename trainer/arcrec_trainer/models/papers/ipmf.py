@@ -4,7 +4,6 @@ Bayesian PMF whose item vectors lie on the unit sphere, fitted by Gibbs sampling
 """
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from arcrec.arrays import Floats, unit
 from arcrec.errors import InputError
@@ -50,8 +49,7 @@ def fit_ipmf(pairs: Pairs, settings: Settings, progress: Progress) -> Model:
 
 
 def _both_ways(pairs: Pairs, settings: Settings) -> list[Ratings]:
-    entries = standard_ratings(pairs, settings, "ipmf"), pairs.items.rows, pairs.items.offsets
-    matrix = csr_array(entries, (pairs.user_count, pairs.item_count))
+    matrix = pairs.matrix(standard_ratings(pairs, settings, "ipmf"))
     return [
         (side.indptr.astype(np.int64), side.indices.astype(np.int32), side.data)
         for side in (matrix, matrix.tocsc())

@@ -33,7 +33,7 @@ USER_SPREAD = 0.1
 
 
 def fit_ordinal(metric: Metric, pairs: Pairs, settings: Settings, progress: Progress) -> Model:
-    sampler = sampler_for(pairs, settings)
+    sampler = _sampler_for(pairs, settings)
     if settings.gradient == "sampled":
         start = _level_start(metric, pairs, settings)
         _ascend(RULES[metric], sampler, start, settings, progress)
@@ -52,11 +52,11 @@ def fit_ordinal(metric: Metric, pairs: Pairs, settings: Settings, progress: Prog
     return Model(metric, items, np.zeros(len(items), float32), users)
 
 
-def sampler_for(pairs: Pairs, settings: Settings) -> Sampler:
+def _sampler_for(pairs: Pairs, settings: Settings) -> Sampler:
     """By default a file's own triples, else rated pairs where there are any, else `unrated`."""
     items, item_count, name = pairs.items, pairs.item_count, settings.sampler
-    if name is None and settings.triples is not None:
-        return Sampler.listed(_among(settings.triples, pairs), pairs.user_count, item_count)
+    if name is None and pairs.triples is not None:
+        return Sampler.listed(_among(pairs.triples, pairs), pairs.user_count, item_count)
     if settings.value_kind == "rating" and name in (None, "rated-pairs"):
         sampler = Sampler.rated_pairs(items, pairs.weights, item_count)
         if sampler.entries.quotas.any():
@@ -74,7 +74,9 @@ def _among(triples: Rows, pairs: Pairs) -> Rows:
     """The triples whose preferred item is among the liked `pairs`: a trial has only some."""
     width = np.int64(pairs.item_count)
     liked = (owners(pairs.items) * width + pairs.items.rows)[pairs.weights > 0]
-    return triples[np.isin(triples[:, 0] * width + triples[:, 1], liked)]
+    among = triples[np.isin(triples[:, 0] * width + triples[:, 1], liked)]
+    among[among[:, 2] < 0, 2] = RIVAL
+    return among
 
 
 def _level_start(metric: Metric, pairs: Pairs, settings: Settings) -> tuple[Floats, Floats]:

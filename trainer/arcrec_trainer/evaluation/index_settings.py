@@ -19,6 +19,7 @@ class Setting(NamedTuple):
     parameters: Parameters
     typical: bool = False
     most_scanned: int = 0  # by a tree
+    effort: int = 0  # 0 is the plain lookup
 
 
 def settings_of(index: str, items: int) -> list[Setting]:
@@ -30,8 +31,8 @@ def settings_of(index: str, items: int) -> list[Setting]:
         ]
     if index == "kd-tree":
         return [
-            Setting(index, f"c={budget}", {"effort": budget}, budget == TYPICAL_BUDGET, budget)
-            for budget in reversed(BUDGETS)
+            Setting(index, f"c={c}", {}, c == TYPICAL_BUDGET, most_scanned=c, effort=c)
+            for c in reversed(BUDGETS)
         ]
     if index == "inverted":
         return [

@@ -7,7 +7,7 @@ from io import BytesIO
 
 from matplotlib.figure import Figure
 
-from arcrec_trainer.evaluation import plots, tables
+from arcrec_trainer.evaluation.reporting import plots, tables
 from arcrec_trainer.evaluation.results import Results
 
 HEAD = """<!doctype html>
@@ -36,12 +36,12 @@ tr:nth-child(even) { background: #f5f5f5; }
 
 def render(results: Results) -> str:
     title = f"Evaluation on {results.data['name']}"
-    parts = [HEAD, _tag("title", title), _tag("h1", title), _tag("p", describe(results))]
+    parts = [HEAD, _tag("title", title), _tag("h1", title), _tag("p", _describe(results))]
     parts += [*_accuracy(results), *_indexes(results), *_hashing(results), *_details(results)]
     return "\n".join([*parts, "</html>\n"])
 
 
-def describe(results: Results) -> str:
+def _describe(results: Results) -> str:
     data = results.data
     return (
         f"{data['rows']:,} rows of {data['users']:,} users and {data['items']:,} items. "

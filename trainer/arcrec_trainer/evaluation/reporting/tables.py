@@ -16,10 +16,10 @@ Columns = dict[str, tuple[str, str]]
 def summary(results: Results) -> str:
     """For the terminal."""
     indexed = [model for model in results.models if len(model.points) > 1]
-    parts = [as_text(index_table(results, indexed), names=2)] if indexed else []
+    parts = [_as_text(index_table(results, indexed), names=2)] if indexed else []
     if len(hashed := hashing_table(results)) > 1:
-        parts.append(as_text(hashed))
-    return "\n\n".join([*parts, as_text(exact_table(results))])
+        parts.append(_as_text(hashed))
+    return "\n\n".join([*parts, _as_text(exact_table(results))])
 
 
 def exact_table(results: Results) -> Table:
@@ -75,7 +75,7 @@ def settings_table(results: Results) -> Table:
     return [["Model", "Settings on the first split", *columns], *rows]
 
 
-def as_text(table: Table, names: int = 1) -> str:
+def _as_text(table: Table, names: int = 1) -> str:
     """The first `names` columns align left, and the numbers right."""
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     sides = ["<" if place < names else ">" for place in range(len(widths))]
