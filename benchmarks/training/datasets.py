@@ -11,10 +11,10 @@ from arcrec.weighting import DAY, Weighting
 from arcrec_trainer.data.log import Log
 from arcrec_trainer.data.options import ReadOptions
 from arcrec_trainer.data.reading import read_log
+from arcrec_trainer.fitting.pairs import SortedLog, select
 from arcrec_trainer.validation import metrics
 from arcrec_trainer.validation.metrics import Targets
 from arcrec_trainer.validation.splits import Split, at_random
-from arcrec_trainer.fitting.pairs import SortedLog, select
 
 Metric = Callable[[Rows, Targets], float]
 NRECALL = {"nRecall": metrics.normalized_recall}

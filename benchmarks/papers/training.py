@@ -1,7 +1,7 @@
 """Triples a second on one core: `ibpr-paper` beside Cornac's IBPR, `bpr` beside implicit's BPR.
 
     python -m venv peers && peers/bin/pip install torch cornac==3.0.1 implicit==0.7.3
-    python -m benchmarks.paper_training DATA_FOLDER --peers peers/bin/python [--case NAME ...]
+    python -m benchmarks.papers.training DATA_FOLDER --peers peers/bin/python [--case NAME ...]
 
 Both sides of a case get the same split, sampling, epochs and grid of settings. Times are CPU
 seconds of a whole fit, and ours include setting up the sampler.
@@ -21,17 +21,17 @@ import numpy as np
 from scipy.sparse import csr_matrix, save_npz
 
 from arcrec.model import Model
-from arcrec_trainer.validation.exact import exact_searcher
 from arcrec_trainer.data.reading import read_log
 from arcrec_trainer.evaluation.judging import Judge
 from arcrec_trainer.evaluation.options import EvaluationOptions
-from arcrec_trainer.validation.splits import at_random
 from arcrec_trainer.fitting.meaning import Meaning
 from arcrec_trainer.fitting.options import FitOptions
 from arcrec_trainer.fitting.pairs import SortedLog
 from arcrec_trainer.models.algorithm import Settings
 from arcrec_trainer.models.table import ALGORITHMS
 from arcrec_trainer.progress import silent
+from arcrec_trainer.validation.exact import exact_searcher
+from arcrec_trainer.validation.splits import at_random
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def fit_peer(python, case, pairs, steps):
     with TemporaryDirectory() as folder:
         source, target = Path(folder, "matrix.npz"), Path(folder, "vectors.npz")
         save_npz(source, csr_matrix(entries, (pairs.user_count, pairs.item_count)))
-        script = Path(__file__).with_name("paper_peers.py")
+        script = Path(__file__).with_name("peers.py")
         command = [python, script, case.peer, source, target, json.dumps(asdict(steps))]
         subprocess.run(command, check=True)
         with np.load(target) as fitted:

@@ -1,6 +1,6 @@
 """Time by stage and peak memory of `arcrec train` on generated logs the size of the papers' data.
 
-python -m benchmarks.scale WORK_FOLDER [--sizes movielens yahoo netflix]
+python -m benchmarks.training.scale WORK_FOLDER [--sizes movielens yahoo netflix]
 
 Logs are generated into the folder once, and models are published there.
 """
@@ -14,7 +14,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from benchmarks.generated import write_log
+from benchmarks.training.generated import write_log
 
 SIZES = {  # rows, users, items
     "half": (10_000_000, 69_000, 27_000),

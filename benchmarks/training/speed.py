@@ -1,11 +1,10 @@
 """How long training takes beside implicit's ALS, and how much a retraining moves kept vectors.
 
-python -m benchmarks.training DATA_FOLDER [--parts whole race cores small rotation]
+python -m benchmarks.training.speed DATA_FOLDER [--parts whole race cores small rotation]
 """
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import time
@@ -16,20 +15,20 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from arcrec.recommender.loaded import load_model
-from arcrec.registry import Registry
+from arcrec.cores import available_cores
 from arcrec_trainer.data.log import Log
 from arcrec_trainer.data.reading import read_log
 from arcrec_trainer.fitting.fit import fit
 from arcrec_trainer.fitting.options import FitOptions
-from benchmarks import als
-from benchmarks.datasets import DATA_SETS
-from benchmarks.scale import run_train
-from benchmarks.served import frame_of, open_in, rows_in, served_lists, train_in
+from benchmarks.serving.peers import active_bundle
+from benchmarks.training import als
+from benchmarks.training.datasets import DATA_SETS
+from benchmarks.training.scale import run_train
+from benchmarks.training.served import frame_of, open_in, rows_in, served_lists, train_in
 
 GOWALLA = DATA_SETS["gowalla"]
 TASK = GOWALLA.tasks[0]
-CORES = os.cpu_count()
+CORES = available_cores()
 FIXED = {"scale": 10.3, "regularization": 0.8, "popularity_weight": 0.07}
 
 
@@ -105,10 +104,8 @@ def rotation(arguments: argparse.Namespace, folder: Path) -> None:
             rows = rows_in(log.item_ids, recommender.item_ids)
             return [set(rows[recommender.search(vector, k=10)[0]]) for vector in vectors]
 
-    first = train_in(folder / "rotated", frame_of(yesterday))
-    vectors = load_model(
-        Registry(str(folder / "rotated/models")), first.version
-    ).bundle.model.user_vectors
+    train_in(folder / "rotated", frame_of(yesterday))
+    vectors = active_bundle(folder / "rotated/models").model.user_vectors
     before = lists(folder / "rotated", vectors)
     for name in ("rotated", "unrotated"):  # The second has no active model to be turned onto.
         train_in(folder / name, frame_of(log))

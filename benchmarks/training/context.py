@@ -1,6 +1,6 @@
 """NDCG@10 of lists that context makes, through `Recommender` and the served index.
 
-    python -m benchmarks.context DATA_FOLDER [--sets ml-1m ...] [--work FOLDER]
+    python -m benchmarks.training.context DATA_FOLDER [--sets ml-1m ...] [--work FOLDER]
 
 Visitors are users left out of training, who show some of their items as `liked`. ALS is tuned, for
 each number of items, on a second group of left-out users. Returning users are known to the model,
@@ -8,7 +8,6 @@ and send their newer events to live state. Trained models stay in the work folde
 """
 
 import argparse
-import os
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import product
@@ -20,19 +19,20 @@ from scipy.sparse import csr_matrix
 
 from arcrec import Recommender
 from arcrec.arrays import RowLists, Rows
+from arcrec.cores import available_cores
 from arcrec.facts import NewEvent
 from arcrec.state.opening import open_store
 from arcrec_trainer.data.log import Log
 from arcrec_trainer.data.options import ReadOptions
 from arcrec_trainer.data.reading import read_log
-from arcrec_trainer.validation.metrics import ndcg
-from arcrec_trainer.validation.splits import Split, by_time, latest_by_user
 from arcrec_trainer.fitting.meaning import Meaning
 from arcrec_trainer.fitting.options import FitOptions
-from benchmarks import als
-from benchmarks.datasets import BOTH, DATA_SETS, Task, seen_items
-from benchmarks.served import frame_of, rows_in, train_in
+from arcrec_trainer.validation.metrics import ndcg
+from arcrec_trainer.validation.splits import Split, by_time, latest_by_user
 from benchmarks.serving.peers import active_bundle
+from benchmarks.training import als
+from benchmarks.training.datasets import BOTH, DATA_SETS, Task, seen_items
+from benchmarks.training.served import frame_of, rows_in, train_in
 
 K = 10
 SHOWN = (1, 3, 10, None)
@@ -102,7 +102,7 @@ def als_fold_in(log: Log, tuning: Visitors, visitors: Visitors) -> list[float]:
         return group.scanned(queries, model.item_factors)
 
     models = [
-        als.fit(matrix, dict(zip(ALS_GRID, point, strict=True)), os.cpu_count())
+        als.fit(matrix, dict(zip(ALS_GRID, point, strict=True)), available_cores())
         for point in product(*ALS_GRID.values())
     ]
     for count in SHOWN:
@@ -123,9 +123,8 @@ def new_visitors(data: Path, name: str, folder: Path, peers: bool) -> None:
     models = trained(folder, log)
     recommender = Recommender.open(models, state=folder / "state.db")
     vectors = np.zeros((len(log.item_ids), recommender.manifest.dim), np.float32)
-    vectors[rows_in(log.item_ids, recommender.item_ids)[:-1]] = active_bundle(
-        models
-    ).model.item_vectors
+    rows = rows_in(log.item_ids, recommender.item_ids)[:-1]
+    vectors[rows] = active_bundle(models).model.item_vectors
     figures = {
         "Popularity": [visitors.served(recommender, ({} for _ in visitors.likes))] * len(SHOWN),
         "Plain average": [visitors.scanned(visitors.shown(n) @ vectors, vectors) for n in SHOWN],

@@ -1,6 +1,6 @@
-"""Fits Cornac's IBPR or implicit's BPR on one core, for `benchmarks.paper_training`.
+"""Fits Cornac's IBPR or implicit's BPR on one core, for `benchmarks.papers.training`.
 
-    python benchmarks/paper_peers.py cornac|implicit MATRIX.npz VECTORS.npz SETTINGS_AS_JSON
+    python benchmarks/papers/peers.py cornac|implicit MATRIX.npz VECTORS.npz SETTINGS_AS_JSON
 
 It runs in an environment of its own and imports nothing of arcrec, which must not need torch.
 """

@@ -18,7 +18,7 @@ from arcrec_trainer.fitting.options import FitOptions
 from arcrec_trainer.fitting.pairs import SortedLog
 from arcrec_trainer.fitting.shortlists import Shortlists
 from arcrec_trainer.models.workers import working
-from benchmarks.datasets import Task, seen_items
+from benchmarks.training.datasets import Task, seen_items
 
 GRID = {"alpha": (1, 4, 16, 64, 256), "regularization": (1, 10, 100)}
 FACTORS = (16, 32, 64)  # arcrec's default is the limit

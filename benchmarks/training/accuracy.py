@@ -1,10 +1,9 @@
 """Accuracy with default settings, through the served index, beside tuned ALS.
 
-python -m benchmarks.accuracy DATA_FOLDER [--sets gowalla ...] [--models arcrec als] [--folds 4]
+python -m benchmarks.training.accuracy DATA_FOLDER [--sets gowalla ...] [--models als] [--folds 4]
 """
 
 import argparse
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,14 +12,15 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from arcrec.arrays import Rows
+from arcrec.cores import available_cores
 from arcrec_trainer.data.log import Log
-from arcrec_trainer.validation.splits import Split
 from arcrec_trainer.fitting.meaning import Meaning
 from arcrec_trainer.fitting.options import FitOptions
 from arcrec_trainer.fitting.pairs import SortedLog
-from benchmarks import als
-from benchmarks.datasets import DATA_SETS, DataSet, Task
-from benchmarks.served import frame_of, served_lists, train_in
+from arcrec_trainer.validation.splits import Split
+from benchmarks.training import als
+from benchmarks.training.datasets import DATA_SETS, DataSet, Task
+from benchmarks.training.served import frame_of, served_lists, train_in
 
 Results = Iterator[tuple[str, Task, dict[str, float]]]
 OWN_HALF_LIVES = (14, 30, 60, 120, 240, 0)
@@ -77,7 +77,7 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", choices=DATA_SETS, default=list(DATA_SETS))
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--folds", type=int, default=1, help="splits to average, where not fixed")
-    parser.add_argument("--threads", type=int, default=os.cpu_count())
+    parser.add_argument("--threads", type=int, default=available_cores())
     arguments = parser.parse_args()
     for name in arguments.sets:
         data_set, figures = DATA_SETS[name], defaultdict(list)

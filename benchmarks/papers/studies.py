@@ -1,6 +1,6 @@
 """The experiments of the IBPR paper and the Xbox paper, on MovieLens 1M at 20 dimensions.
 
-    python -m benchmarks.papers DATA_FOLDER [--output FOLDER] [--images FOLDER] [--study NAME ...]
+    python -m benchmarks.papers.studies DATA_FOLDER [--output DIR] [--images DIR] [--study NAME]
 
 Each study is one `arcrec evaluate`, whose results and report go to a folder of its own. A study
 that is already there is not run again. The tables of docs/papers.md go to stdout.

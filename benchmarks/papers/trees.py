@@ -1,6 +1,6 @@
 """`kd-tree` and `pca-tree` beside SciPy's cKDTree: top 10, one core, one query a call.
 
-    python -m benchmarks.trees DATA_FOLDER [--case NAME ...] [--work FOLDER] [--rounds N]
+    python -m benchmarks.papers.trees DATA_FOLDER [--case NAME ...] [--work FOLDER] [--rounds N]
 
 All get the same points and query points, and the least effort that reaches the recall on these
 very queries. arcrec keeps its default shape. cKDTree is swept over `eps`, `leafsize`, both of its
@@ -31,9 +31,8 @@ from arcrec.index.papers.trees import principal_axes
 from arcrec.index.reduction import Reduction, reduce_items
 from arcrec.index.samples import draw_samples
 from arcrec.index.searcher import NO_ROWS, Searcher
-from arcrec.recommender.loaded import load_model
-from arcrec.registry import Registry
 from arcrec_trainer import train
+from benchmarks.serving.peers import active_bundle
 
 CASES = {"ml-1m": ("ml-1m/ratings.dat", 20), "gowalla": ("gowalla/train.csv.gz", 64)}
 RECALLS = (0.95, 0.99)
@@ -69,8 +68,7 @@ class Case:
             self.folder.mkdir(parents=True, exist_ok=True)
             log, dim = CASES[name]
             train(data / log, models=models, state=self.folder / "state.db", dim=dim, index="exact")
-        registry = Registry(str(models))
-        bundle = load_model(registry, registry.active()).bundle
+        bundle = active_bundle(models)
         self.model, self._seen = bundle.model, bundle.history.seen
         users = np.random.default_rng(0).choice(len(self.model.user_vectors), QUERIES, False)
         self.queries = self.model.user_vectors[users]

@@ -1,0 +1,1 @@
+"""How accurate a trained model is, and what training takes."""
