@@ -2,6 +2,7 @@ import pytest
 
 from arcrec.facts import ItemFacts, Mark
 from arcrec.state.follower import Follower
+from tests.redis_server import RedisServer
 from tests.state.shorthand import event
 
 HIDDEN = {"tea": ItemFacts(hidden=True, tags=("hot",))}
@@ -68,6 +69,22 @@ def test_a_wiped_store_is_followed_too(connect, server, tmp_path):
     server.command("FLUSHALL")
     assert follower.poll()
     assert follower.items == Follower(store, tmp_path).items == {}
+
+
+def test_a_store_that_comes_back_from_a_backup_is_followed_too(connect, tmp_path):
+    with RedisServer(tmp_path, settings={"appendonly": "no"}) as server:
+        store = connect(server.url)
+        store.change_items(HIDDEN)
+        server.command("SAVE")
+        store.change_items({"jam": ItemFacts(hidden=True)})
+        follower = Follower(store)
+        follower.poll()
+        server.kill()
+        follower.poll()
+        server.start()
+        store.append([event("ann")])  # Its number is above all that the follower has seen.
+        assert follower.poll()
+        assert follower.items == HIDDEN
 
 
 @pytest.mark.parametrize("content", [b"", b"[]", b'{"format": 2}', b'{"format": 1}'])

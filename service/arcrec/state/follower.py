@@ -47,6 +47,7 @@ class Follower:
             if self.current:
                 logger.warning("%s", error)
             self.current = False
+            self._since = None  # It may come back from a backup, which no number would show.
             return False
         changed = self._apply(changes)
         self._since = changes.mark
