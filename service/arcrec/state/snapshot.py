@@ -1,14 +1,13 @@
 """A local file with a remote store's item changes and erasures, as last seen."""
 
 import logging
-import os
-import tempfile
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 import orjson
 
+from arcrec.durable import replacing
 from arcrec.facts import Changes, Erasure, ItemFacts, Mark
 
 FORMAT = 1
@@ -29,15 +28,9 @@ def save(path: Path, changes: Changes) -> None:
         "erasures": {key.hex(): tuple(erasure) for key, erasure in changes.erasures.items()},
     }
     path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(orjson.dumps(content))
-            file.flush()
-            os.fsync(descriptor)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    with replacing(path) as draft:
+        draft.touch(mode=0o600)
+        draft.write_bytes(orjson.dumps(content))
 
 
 def load(path: Path) -> Changes | None:

@@ -22,7 +22,7 @@ from arcrec.facts import (
     user_key,
 )
 from arcrec.state import checks
-from arcrec.state.sqlite import upkeep, writes
+from arcrec.state.sqlite import transactions, upkeep
 from arcrec.state.sqlite.file import SqliteFile
 from arcrec.state.sqlite.reader import EVENT, SqliteReader
 from arcrec.state.sqlite.writer import SqliteWriter
@@ -45,7 +45,7 @@ class SqliteStore:
 
     def append(self, events: Sequence[NewEvent]) -> int:
         checks.check_events(events)
-        return self._writer.write(lambda connection: writes.append(connection, events))
+        return self._writer.write(lambda connection: transactions.append(connection, events))
 
     def read_users(self, user_ids: Sequence[str], mark: Mark | None) -> list[UserFacts]:
         return self._reader.read(user_ids, mark)
@@ -58,12 +58,14 @@ class SqliteStore:
         return list(map(StoredEvent._make, self._query(query, user_key(user_id), max(limit, 0))))
 
     def erase(self, user_id: str) -> None:
-        self._writer.write(lambda connection: writes.erase(connection, user_id))
+        self._writer.write(lambda connection: transactions.erase(connection, user_id))
         upkeep.empty_log(self._writer)
 
     def merge(self, visitor_id: str, user_id: str) -> int:
         checks.check_merge(visitor_id, user_id)
-        return self._writer.write(lambda connection: writes.merge(connection, visitor_id, user_id))
+        return self._writer.write(
+            lambda connection: transactions.merge(connection, visitor_id, user_id)
+        )
 
     def merges(self) -> list[Merge]:
         rows = self._query("SELECT visitor_key, user_id, since, time FROM merges")
@@ -71,7 +73,7 @@ class SqliteStore:
 
     def change_items(self, changes: Mapping[str, ItemFacts]) -> None:
         checks.check_items(changes)
-        self._writer.write(lambda connection: writes.change_items(connection, changes))
+        self._writer.write(lambda connection: transactions.change_items(connection, changes))
 
     def changes(self, since: Mark | None) -> Changes:
         return self._file.run(lambda connection: _read_changes(connection, since))
