@@ -14,6 +14,7 @@ def _apart_from_the_developers_own_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in [name for name in os.environ if name.startswith("ARCREC_")]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("ARCREC_CACHE", str(tmp_path / "cache"))
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ from arcrec.api.settings import ServerSettings
 from tests.redis_server import free_port
 
 ADMIN_KEY = "the-admin-key"
+ADMIN = {"authorization": f"Bearer {ADMIN_KEY}"}
 ARCREC = [sys.executable, "-m", "arcrec_trainer.cli"]
 
 

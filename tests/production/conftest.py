@@ -7,11 +7,6 @@ from tests.production.s3_server import S3Server
 from tests.shop import publish_shop
 
 
-@pytest.fixture(autouse=True)
-def _own_cache(_apart_from_the_developers_own_files, tmp_path, monkeypatch):
-    monkeypatch.setenv("ARCREC_CACHE", str(tmp_path / "cache"))
-
-
 @pytest.fixture(scope="session")
 def small(tmp_path_factory):
     """A model to publish copies of."""

@@ -13,7 +13,7 @@ import pytest
 
 from arcrec.schemas import limits
 from tests.production.load import BOB, get
-from tests.servers import ADMIN_KEY, serving_command
+from tests.servers import ADMIN, serving_command
 from tests.shop import publish_shop
 
 SPARE_BYTES = 256 * 2**20
@@ -81,8 +81,7 @@ MALFORMED = {
 
 def refusal(server, route, body):
     content = json.dumps(body) if isinstance(body, dict) else body
-    headers = {"authorization": f"Bearer {ADMIN_KEY}"}
-    response = server.http.request(*route.split(), content=content, headers=headers)
+    response = server.http.request(*route.split(), content=content, headers=ADMIN)
     assert response.json()["error"]["message"]
     assert server.http.get(BOB).is_success
     return response.status_code

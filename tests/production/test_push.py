@@ -15,10 +15,8 @@ from arcrec.errors import ConflictError, InputError, LimitError
 from arcrec.registry import Registry
 from tests.damage import DAMAGE, change_array, change_manifest
 from tests.production.copies import files_under, folder_of
-from tests.servers import ADMIN_KEY, serving, wait_until
+from tests.servers import ADMIN, ADMIN_KEY, serving, wait_until
 from tests.shop import ids, publish_shop
-
-ADMIN = {"authorization": f"Bearer {ADMIN_KEY}"}
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,4 @@
 import asyncio
-import time
 
 from arcrec.errors import UnavailableError
 from arcrec.facts import NewEvent
@@ -16,13 +15,6 @@ def items_of(store, user_id, mark=None):
 def scan(store, up_to=None):
     batches = store.scan_events(store.mark().number if up_to is None else up_to)
     return [pair for batch in batches for pair in batch]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 async def read_when_up(store, user_id, mark=None):

@@ -9,7 +9,8 @@ from arcrec.errors import UnavailableError
 from arcrec.facts import ItemFacts
 from arcrec.state.redis import link, upkeep
 from tests.redis_server import RedisServer
-from tests.state.shorthand import event, items_of, scan, wait_until
+from tests.servers import wait_until
+from tests.state.shorthand import event, items_of, scan
 
 
 def test_prefixes_and_databases_are_separate_stores(connect, server):
