@@ -184,6 +184,14 @@ def test_several_sheets_take_an_option(tmp_path):
     assert_whole(read(tmp_path, content, "book.xlsx", sheet="sales")[0])
 
 
+def test_only_text_in_a_workbook_leaves_the_decimal_mark_open(tmp_path):
+    number, words = (workbook(a=[HEADER[:3], [1, 2, cell]]) for cell in (1.125, "1.125"))
+    assert read(tmp_path, number, "book.xlsx")[0].values == [1.125]
+    with pytest.raises(InputError, match="--decimal"):
+        read(tmp_path, words, "book.xlsx")
+    assert read(tmp_path, words, "book.xlsx", decimal="comma")[0].values == [1125]
+
+
 def test_sources_with_differing_columns_combine(tmp_path):
     shop = save(tmp_path, "buyer_ref;sku;qty;price\nb;x;2;9,99\n", "shop.csv")
     web = save(tmp_path, "user,item,event\na,x,View\nb,x,view\n", "web.csv")

@@ -74,8 +74,8 @@ def _find_style(stage: Stage, cells: str) -> str:
     """The decimal mark that more rows need. Without any such row, 1,234 is an open question."""
     point, comma = (f"regexp_full_match(tidy, '{_pattern(style)}')" for style in _MARKS)
     either = f"{point} AND {comma} AND regexp_matches(tidy, '[.,]')"
-    if not stage.table.delimited:  # The point in a typed number is no matter of locale.
-        either += " AND contains(tidy, ',')"
+    if not (stage.table.delimited or stage.columns["value"] in stage.table.localised):
+        either += " AND contains(tidy, ',')"  # The point in a typed number is no matter of locale.
     [(points, commas, unclear)] = stage.database.rows(
         f"""SELECT sum(rows) FILTER ({point} AND NOT {comma}),
             sum(rows) FILTER ({comma} AND NOT {point}), count_if({either}) FROM {cells}"""

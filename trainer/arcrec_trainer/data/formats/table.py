@@ -33,6 +33,7 @@ class Table:
     delimited: bool = False  # text, so numbers follow a locale and our own CSV has guards
     padded: bool = False  # whether spaces around a cell are layout rather than content
     nested: frozenset[int] = frozenset()  # the columns that hold lists or objects
+    localised: frozenset[int] = frozenset()  # a workbook's columns with text such as 1.250
 
     @property
     def width(self) -> int:

@@ -1,6 +1,8 @@
 """Spreadsheets, through python-calamine."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook
@@ -13,6 +15,7 @@ from arcrec_trainer.data.formats.table import Scan, Table
 from arcrec_trainer.data.schema import Schema
 
 _EXACT_BELOW = 1e15  # A spreadsheet keeps 15 digits.
+_POINT_OR_THOUSANDS = re.compile(r"\d\.\d{3}")
 
 
 def open_workbook(database: Database, path: Path, schema: Schema) -> Table:
@@ -30,7 +33,13 @@ def open_workbook(database: Database, path: Path, schema: Schema) -> Table:
         return scan_records(database, body, layout.width, "0")
 
     layout = find_layout(str(path), records[:HEAD_ROWS], schema)
-    return layout.table(str(path), scan, delimited=False)
+    localised = frozenset(
+        at
+        for row in rows
+        for at, cell in enumerate(row)
+        if isinstance(cell, str) and _POINT_OR_THOUSANDS.search(cell)
+    )
+    return replace(layout.table(str(path), scan, delimited=False), localised=localised)
 
 
 def _sheet_rows(path: Path, schema: Schema) -> Sequence[Sequence[object]]:
