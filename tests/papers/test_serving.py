@@ -81,14 +81,15 @@ def test_a_file_of_triples_trains(flags, arcrec, tmp_path):
         assert not preferred & set(ids(recommender.recommend(user_id="0", k=60)))
 
 
-@pytest.mark.parametrize("erased", [None, "first"])
+@pytest.mark.parametrize("erased", [None, "gone"])
 def test_the_other_item_of_a_triple_is_learnt_from(erased, tmp_path):
     file = tmp_path / "triples.csv"
     rows = [f"u{user},good,left\nv{user},good,right\n" for user in range(5)]
-    file.write_text("user,preferred,other\n" + "first,good,left\n" + "".join(rows))
     if erased:
+        rows.insert(0, f"{erased},good,left\n")
         with closing(open_store("state.db")) as store:
             store.erase(erased)
+    file.write_text("user,preferred,other\n" + "".join(rows))
     train(file, algorithm="bpr", dim=4, threads=1)
     with Recommender.open("models") as recommender:
         assert ids(recommender.recommend(user_id="u0")) == ["right", "left"]
