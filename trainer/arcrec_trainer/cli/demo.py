@@ -7,7 +7,7 @@ import arcrec
 import arcrec_trainer
 from arcrec.api.settings import ServerSettings
 from arcrec_trainer.cli.output import progress_bar, say, show
-from arcrec_trainer.cli.parameters import Host, Port, option
+from arcrec_trainer.cli.parameters import ApiKey, Host, Port, option
 
 _SAMPLE_USERS = ("hiker-0042", "baker-0007")
 _TO_TRY = """
@@ -22,7 +22,7 @@ Or try these. Ctrl-C stops the server.
   curl '{url}/v1/items?q=guitar&k=3'
   curl '{url}/v1/users/a-visitor/recommendations?k=5&details=true&liked={item}'
   curl '{url}/v1/items/{item}/similar?k=5&details=true'
-  curl {url}/v1/events --json '{{"events": [{{"user_id": "me", "item_id": "{item}"}}]}}'
+  curl {url}/v1/events -d '{{"events": [{{"user_id": "me", "item_id": "{item}"}}]}}'
   curl '{url}/v1/users/me/recommendations?k=5&details=true'
 
 Every route is described at {url}/docs
@@ -33,7 +33,7 @@ def demo(
     folder: Annotated[Path, option("--folder", "For its data and models.")] = Path("arcrec-demo"),
     host: Host = ServerSettings.host,
     port: Port = ServerSettings.port,
-    api_key: Annotated[str | None, option("--api-key", "Needed for /v1 when it is set.")] = None,
+    api_key: ApiKey = None,
     admin_key: Annotated[str | None, option("--admin-key", "Made if it is not set.")] = None,
     data_only: Annotated[bool, option("--data-only", "Write the log and items, and end.")] = False,
 ) -> None:
@@ -46,7 +46,7 @@ def demo(
         return
     # Always its own registry and state, so that a demo cannot replace a real model.
     models, state = str(folder / "models"), str(folder / "state.db")
-    say(f"Generating a made-up shop in {folder}. The first run also compiles the kernels.")
+    say(f"Generating a made-up shop in {folder}. The first run compiles for a minute or two.")
     log, items = write_demo(folder)
     with progress_bar() as progress:
         arcrec_trainer.train(

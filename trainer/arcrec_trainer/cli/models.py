@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from arcrec.defaults import MODELS
-from arcrec_trainer.cli.output import progress_bar, show_report, show_result
+from arcrec_trainer.cli.output import progress_bar, show_result
 from arcrec_trainer.cli.parameters import AsJson, Models, NoActivate, option, with_options
+from arcrec_trainer.cli.report import show_report, summary_line
 from arcrec_trainer.options import IndexChoice
 
 if TYPE_CHECKING:
     from arcrec.registry import Registry
-    from arcrec.schemas.answers import ModelSummary
 
 app = typer.Typer(
     help="List, activate, roll back, reindex, prune and push versions.", no_args_is_help=True
@@ -22,9 +22,9 @@ Version = Annotated[str | None, typer.Argument(help="The active one if not given
 
 @app.command("list")
 def list_(models: Models = MODELS, as_json: AsJson = False) -> None:
-    """List the versions, newest first. A star marks the active one."""
+    """List the versions, newest first, with their quality. A star marks the active one."""
     summary = _registry(models).summary()
-    text = "\n".join(map(_line, summary.models)) or f"no version in {models}"
+    text = "\n".join(map(summary_line, summary.models)) or f"no version in {models}"
     show_result(as_json, summary.model_dump(mode="json"), text)
 
 
@@ -84,7 +84,9 @@ def prune(
 ) -> None:
     """Remove old versions, but never the active one or the one that a rollback needs."""
     removed = _registry(models).prune(keep)
-    text = "\n".join(f"removed {version}" for version in removed) or "nothing to remove"
+    text = (
+        "\n".join(f"removed {version}" for version in removed) or f"nothing to remove from {models}"
+    )
     show_result(as_json, {"removed": removed}, text)
 
 
@@ -112,11 +114,3 @@ def _registry(models: str) -> "Registry":
     from arcrec.registry import Registry
 
     return Registry(models)
-
-
-def _line(model: "ModelSummary") -> str:
-    description = model.problem or (
-        f"{model.algorithm:10} {model.index:10} {model.dim:4} dimensions "
-        f"{model.users:11,} users {model.items:9,} items"
-    )
-    return f"{'*' if model.active else ' '} {model.version}  {description}"

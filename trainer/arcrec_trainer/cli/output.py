@@ -3,14 +3,11 @@
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import orjson
 
 from arcrec_trainer.progress import Progress
-
-if TYPE_CHECKING:
-    from arcrec_trainer.report import Report
 
 
 def printable(text: str) -> str:
@@ -31,23 +28,6 @@ def show_result(as_json: bool, fields: Mapping[str, Any], line: str) -> None:
         print(orjson.dumps(fields).decode())
     else:
         show(line)
-
-
-def show_report(report: "Report", as_json: bool) -> None:
-    index = report.index
-    standing = "active" if report.active else "not active"
-    lines = {
-        "model": f"{report.algorithm}, {report.metric}, {report.dim} dimensions, "
-        f"{report.users:,} users, {report.items:,} items",
-        "seen": f"{report.default_seen}d by default",
-        "settings": _listed(report.settings),
-        "quality": _listed(report.quality),
-        "context": _listed(dict(report.context)),
-        "index": _listed({"kind": index.kind, **index.parameters, "recall": index.measured_recall}),
-        "seconds": _listed({stage: round(time, 1) for stage, time in report.seconds.items()}),
-    }
-    text = "".join(f"\n  {name:9} {line}" for name, line in lines.items() if line)
-    show_result(as_json, report.model_dump(mode="json"), f"{report.version} ({standing}){text}")
 
 
 @contextmanager
@@ -76,19 +56,3 @@ def progress_bar() -> Iterator[Progress]:
             bar.update(begun[stage], completed=share)
 
         yield advance
-
-
-def _listed(fields: Mapping[str, Any]) -> str:
-    return ", ".join(
-        f"{name} {_shown(value)}"
-        for name, value in fields.items()
-        if value not in (None, [], (), {})
-    )
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return f"({_listed(value)})"
-    if isinstance(value, list | tuple):
-        return " ".join(map(_shown, value))
-    return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -27,6 +27,7 @@ AsJson = Annotated[bool, option("--json", "Print the result as JSON.")]
 Items = Annotated[Path | None, option("--items", "A file of items: titles, tags, hidden.")]
 NoActivate = Annotated[bool, option("--no-activate", "Publish without making it active.")]
 Version = Annotated[str | None, option("--model-version", "Use this one, not the active one.")]
+ApiKey = Annotated[str | None, option("--api-key", "Needed for /v1 when it is set.")]
 Host = Annotated[str, option("--host", "The address to listen on.")]
 Port = Annotated[int, option("--port", "The port to listen on.", min=0, max=65535)]
 
@@ -48,7 +49,7 @@ def with_options(**panels: type[BaseModel]) -> Callable[[Command], Command]:
             except InputError as error:
                 if error.field not in fields:
                     raise
-                raise type(error)(error.message, _flag(error.field)) from None
+                raise type(error)(error.message, flag_of(error.field)) from None
 
         own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
         parameters = [*own, *_parameters(fields)]
@@ -59,7 +60,7 @@ def with_options(**panels: type[BaseModel]) -> Callable[[Command], Command]:
     return decorate
 
 
-def _flag(name: str) -> str:
+def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
@@ -73,6 +74,6 @@ def _parameters(fields: dict[str, tuple[str, FieldInfo]]) -> Iterator[inspect.Pa
             inspect.Parameter.KEYWORD_ONLY,
             default=None if repeatable else field.default,
             annotation=Annotated[
-                kind, option(_flag(name), field.description, rich_help_panel=panel)
+                kind, option(flag_of(name), field.description, rich_help_panel=panel)
             ],
         )

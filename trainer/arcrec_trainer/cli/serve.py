@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from arcrec.api.settings import ServerSettings
-from arcrec_trainer.cli.parameters import Host, Models, Port, State, option
+from arcrec_trainer.cli.parameters import ApiKey, Host, Models, Port, State, option
 
 
 def serve(
@@ -12,7 +12,7 @@ def serve(
     workers: Annotated[int, option("--workers", "Processes; one a core.", min=1, max=256)] = 1,
     models: Models = ServerSettings.models,
     state: State = ServerSettings.state,
-    api_key: Annotated[str | None, option("--api-key", "Needed for /v1 when it is set.")] = None,
+    api_key: ApiKey = None,
     admin_key: Annotated[
         str | None, option("--admin-key", "Needed for /admin, PATCH and DELETE.")
     ] = None,
@@ -41,7 +41,18 @@ def serve(
     from arcrec.api import runner
 
     settings = ServerSettings(
-        models, state, host, port, workers, api_key, admin_key, admin_key_file, no_auth,
-        access_log, max_upload_bytes, published_on_loopback, drain_seconds,
-    )  # fmt: skip
+        models=models,
+        state=state,
+        host=host,
+        port=port,
+        workers=workers,
+        api_key=api_key,
+        admin_key=admin_key,
+        admin_key_file=admin_key_file,
+        no_auth=no_auth,
+        access_log=access_log,
+        max_upload_bytes=max_upload_bytes,
+        published_on_loopback=published_on_loopback,
+        drain_seconds=drain_seconds,
+    )
     runner.serve(settings)

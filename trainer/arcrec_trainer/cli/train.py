@@ -8,7 +8,7 @@ import typer
 import arcrec_trainer
 from arcrec import defaults
 from arcrec.errors import GateError
-from arcrec_trainer.cli.output import progress_bar, say, show_report, show_result
+from arcrec_trainer.cli.output import progress_bar, say, show_result
 from arcrec_trainer.cli.parameters import (
     AsJson,
     Items,
@@ -18,6 +18,7 @@ from arcrec_trainer.cli.parameters import (
     option,
     with_options,
 )
+from arcrec_trainer.cli.report import show_report
 from arcrec_trainer.data.options import ReadOptions
 from arcrec_trainer.fitting.options import FitOptions
 from arcrec_trainer.options import IndexChoice

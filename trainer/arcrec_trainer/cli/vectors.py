@@ -8,7 +8,7 @@ import typer
 
 import arcrec_trainer
 from arcrec import defaults
-from arcrec_trainer.cli.output import progress_bar, say, show_report, show_result
+from arcrec_trainer.cli.output import progress_bar, say, show_result
 from arcrec_trainer.cli.parameters import (
     AsJson,
     Items,
@@ -16,9 +16,11 @@ from arcrec_trainer.cli.parameters import (
     NoActivate,
     State,
     Version,
+    flag_of,
     option,
     with_options,
 )
+from arcrec_trainer.cli.report import show_report
 from arcrec_trainer.data.options import ReadOptions
 from arcrec_trainer.options import IndexChoice
 
@@ -68,5 +70,5 @@ def export(
 ) -> None:
     """Write a version's vectors, seen items and catalogue as `import` takes them."""
     arguments = arcrec_trainer.export_vectors(folder, models=models, state=state, version=version)
-    flags = [f"--{name.replace('_', '-')} {shlex.quote(text)}" for name, text in arguments.items()]
+    flags = [f"{flag_of(name)} {shlex.quote(text)}" for name, text in arguments.items()]
     show_result(as_json, arguments, " ".join(["arcrec import", *flags]))
