@@ -41,10 +41,15 @@ def test_a_sample_user_is_shown_beside_their_own_items_and_filtered(console, sha
     chip.click()
     console.shows(shop.best_for(user_id))
     console.shows(seen, "#own")
+    marked = console.page.locator("#list li:has(.tag:text-is('seen')) code")
+    expect(marked).to_have_count(0)
 
     console.page.get_by_label("Seen items").select_option("only")
     console.shows(seen)
     console.page.get_by_label("Seen items").select_option("include")
+    console.page.get_by_label("Length").select_option("100")
+    console.shows(listed := shop.best(vector, 100))
+    expect(marked).to_have_text([item_id for item_id in listed if item_id in seen])
     console.page.get_by_label("Length").select_option("5")
     console.button("even").click()
     odd = [item_id for item_id, tags in shop.tags.items() if "odd" in tags]
@@ -125,7 +130,7 @@ def test_a_slow_answer_does_not_replace_a_newer_one(console, shared_shop):
     console.become("u1")
     console.become("u2")
     console.shows(shared_shop.best_for("u2"))
-    assert len(held) == 2
+    assert len(held) == 3
     for route in held:
         route.continue_()
         route.request.response().finished()

@@ -6,6 +6,7 @@ import { onTyping, panel } from "./panel.js";
 import { change, on, query, toggleTag } from "./state.js";
 
 const TAGS_SHOWN = 16;
+const NO_TAGS = "No item has tags. Give training an item file that has them.";
 
 const search = byId("tag-search");
 
@@ -14,7 +15,7 @@ const refresh = panel(byId("tags"), {
   show: ({ tags, total }) => [
     ...tags.map(tagChip),
     total > tags.length && hint(`Type to find ${counted(total - tags.length, "more tag")}.`),
-    !total && hint(search.value ? "No tag matches." : "No tags. They come from train --items."),
+    !total && hint(search.value ? "No tag matches." : NO_TAGS),
   ],
 });
 

@@ -21,7 +21,7 @@ const refreshWhy = panel(byId("why"), {
   show({ reason, message, score }) {
     const listed = reason === "listed";
     const verdict = element(listed ? "span.tag.accent" : "span.tag.warning", {}, reason);
-    const scored = score !== null && ` Score: ${formatScore(score)}.`;
+    const scored = score !== null && ` Its score is ${formatScore(score)}.`;
     return [
       element("h3", {}, listed ? "Why this item?" : "Why not this item?"),
       element("p.verdict", {}, verdict, " ", withCode(message), scored),

@@ -12,8 +12,19 @@ let last = { userId: undefined, ids: [] };
 
 const request = () => post("v1/recommendations", { ...requestBody(), details: true });
 
+/** The answer, with the user's own items marked: any in the list are among their best `k`. */
+async function load() {
+  const mayHoldOwn = query.userId !== null && query.seen !== "exclude";
+  const [answer, own] = await Promise.all([
+    send(request()),
+    mayHoldOwn ? send(post("v1/recommendations", { ...requestBody(), seen: "only" })) : null,
+  ]);
+  const seen = new Set(own?.items.map((item) => item.id));
+  return { ...answer, items: answer.items.map((item) => ({ ...item, seen: seen.has(item.id) })) };
+}
+
 const refresh = panel(byId("list"), {
-  load: () => send(request()),
+  load,
   show(answer) {
     const earlier = last.userId === query.userId ? last.ids : null;
     const badge = (item, position) => earlier && movement(earlier.indexOf(item.id), position);
@@ -46,7 +57,7 @@ function source(name) {
 }
 
 function movement(before, now) {
-  if (before < 0) return element("span.move.new", {}, "new");
+  if (before < 0) return element("span.move.new", { title: "It was not in the last list" }, "new");
   if (before === now) return null;
   const [direction, arrow] = before > now ? ["up", "↑"] : ["down", "↓"];
   const title = `It was number ${before + 1}`;

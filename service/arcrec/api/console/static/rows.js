@@ -19,6 +19,7 @@ export function facts(item) {
   return [
     item.title ? element("code", {}, data(item.id)) : null,
     ...(item.tags ?? []).map((tag) => element("span.tag", {}, data(tag))),
+    item.seen && element("span.tag.accent", { title: "One of their own items" }, "seen"),
     item.hidden && element("span.tag.warning", {}, "hidden"),
     item.recommendable === false && element("span.tag.warning", {}, "not in the model"),
   ];
@@ -33,12 +34,13 @@ function row(item, ranked, badge) {
   const title = opener("button.title", item, data(nameOf(item)));
   title.title = "Similar items, and why it is or is not listed";
   const score = ranked && element("span.score", { title: "Score" }, formatScore(item.score));
-  const line = element("div.line", {}, title, badge, score);
+  const line = element("div.line", {}, title, badge);
+  const buttons = Object.keys(VERBS).map((opinion) => opinionButton(item, opinion));
   return element(
     "li",
     {},
     element("div.what", {}, line, element("p.facts", {}, facts(item))),
-    Object.keys(VERBS).map((opinion) => opinionButton(item, opinion)),
+    element("div.aside", {}, score, buttons),
   );
 }
 

@@ -56,7 +56,8 @@ function summary({ created, algorithm, metric, dim, users, items, index }) {
 function quality(model) {
   const measured = Object.keys(model.quality).length > 0;
   if (!measured) return hint("Its quality was not measured.");
-  return element("section.nested", {}, element("h4", {}, "Quality"), figures(model.quality));
+  const title = element("h4", {}, "Quality on held-out events: higher scores are better");
+  return element("section.nested", {}, title, figures(model.quality));
 }
 
 async function switchTo(version, request) {
