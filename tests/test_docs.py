@@ -7,8 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer
 
 from arcrec.api.routes import ROUTES
+from arcrec_trainer.cli import app
 from tests.redis_server import free_port
 
 ROOT = Path(__file__).parent.parent
@@ -37,6 +39,7 @@ def test_the_guide_runs():
     output = run_shell("".join(blocks("docs/guide.md", "sh")))
     assert '"source":"context"' in output
     assert '"reason":"hidden"' in output
+    assert re.search(r"^\* .* ndcg@20 0\.\d{4} \(popularity 0\.\d{4}\)$", output, re.M)
     campaign = Path("campaign.csv").read_text()
     assert "hiker-0042" in campaign
     assert "baker-0007" not in campaign
@@ -58,6 +61,17 @@ def test_the_readme_runs(capsys):
 def test_the_python_reference_runs(capsys):
     exec("".join(blocks("docs/python.md", "python")), {})
     assert capsys.readouterr().out.count("sku-") == 5
+
+
+def test_the_command_line_reference_names_every_command_and_only_real_options():
+    page = (ROOT / "docs/cli.md").read_text()
+    top = typer.main.get_command(app).commands
+    commands = [
+        one for group in top.values() for one in getattr(group, "commands", {"": group}).values()
+    ]
+    flags = {flag for command in commands for option in command.params for flag in option.opts}
+    assert [one.name for one in commands if not re.search(rf"[` ]{one.name}[` ]", page)] == []
+    assert set(re.findall(r"--\w[\w-]*", page)) - flags == {"--help"}
 
 
 def test_the_http_reference_names_every_route():
