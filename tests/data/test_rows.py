@@ -70,6 +70,12 @@ def test_a_long_file_keeps_its_order_and_its_lines(tmp_path, monkeypatch):
         ("log.xls", "user\titem\n", r"name it \.csv"),
         ("log.json", '{"user": {"0": 1}, "item": {"0": 2}}', "flat records"),
         ("log.txt", "# user item\n1 2\n4 5\n", "too few fields.*--header"),
+        ("log.csv", "user,item\n1,2\n\ufeffItem, User\n3,4\n", "line 3.*second header"),
+        ("log.csv", "user,item,qty,$ (net)\n1,2,3,4\nuser,item,$ (net),qty\n", "second header"),
+        ("log.csv", "user,item,qty\n1,2,3\nuser,item,price\n1,2,3\n", "'price'.*second header"),
+        ("log.csv", 'user,item\n1,2\n3,"4\n5,6\n7,8"\n', "line 3.*in item.*stray quote"),
+        ("log.csv", 'user,item,event\n1,2,"buy\n3,4,buy"\n', "line 2.*in event.*stray quote"),
+        ("log.csv", "user,item,rating\n1,2,3\n" + "1,2,3,5\n" * 6, "most rows.*too many fields"),
     ],
     ids=lambda value: value[:12] if isinstance(value, str) else "bytes",
 )
@@ -85,6 +91,27 @@ def test_training_reports_a_bad_row_and_refuses_a_file_of_them(tmp_path, arcrec)
     assert "has no usable row" in refused.err
     trained = arcrec(*command, save(tmp_path, f"user,item\n{rows}9\n"))
     assert "1 row left out, too few fields (line 14)" in trained.err
+
+
+def test_ids_may_be_the_names_of_columns_and_titles_may_have_line_breaks(tmp_path):
+    log, report, _ = read(tmp_path, 'user,item,title\nitem,1,"a\nb"\nUSER,ITEM,Title\n2,user,c\n')
+    assert pairs(log) == [("item", "1"), ("2", "user")]
+    assert left_out(report) == {"the header again": (4,)}
+
+
+@pytest.mark.parametrize("content", ["0,1,2\nu7,8,3\nu9,8,4\n", ",0,1,2\n0,u7,8,3\n1,u9,8,4\n"])
+def test_the_column_numbers_of_pandas_are_no_event(tmp_path, content):
+    log, report, _ = read(tmp_path, content)
+    assert (pairs(log), log.values.tolist()) == ([("u7", "8"), ("u9", "8")], [3, 4])
+    assert left_out(report) == {"above the table": (1,)}
+    assert "only numbers the columns" in report.sources[0].notes[0]
+
+
+def test_column_numbers_that_may_be_an_event_are_kept_and_pointed_out(tmp_path):
+    log, report, _ = read(tmp_path, "0,1\n0,2\n")
+    assert pairs(log) == [("0", "1"), ("0", "2")]
+    assert "line 1 counts as data" in report.sources[0].notes[0]
+    assert len(read(tmp_path, "0,1\nu,2\n", header="no")[0]) == 2
 
 
 def test_a_misspelt_title_column_is_refused(tmp_path, arcrec):

@@ -9,21 +9,24 @@ from numpy.typing import NDArray
 
 from arcrec.errors import InputError
 from arcrec_trainer.data.columns import choose_columns, is_exported, label
-from arcrec_trainer.data.database import Database, literal
+from arcrec_trainer.data.database import Database
 from arcrec_trainer.data.faults import REASONS, Fault
 from arcrec_trainer.data.formats.sources import Source, explained, open_table
 from arcrec_trainer.data.formats.table import Locate, Table
 from arcrec_trainer.data.formulas import unguarded_sql
+from arcrec_trainer.data.headers import is_header_sql, is_renamed_sql
 from arcrec_trainer.data.report import LeftOut, SourceReport
 from arcrec_trainer.data.schema import Schema
 
 MISSING = r"('', 'na', 'n/a', 'nan', 'nat', 'null', 'none', '\n', '-')"  # in lower case, for SQL
-PADDING = " \t\xa0\ufeff"  # Files that were joined keep their byte-order marks.
 
 _LINES_SHOWN = 5
+_CHARACTERS_SHOWN = 60
+_PROSE = ("title", "tags")
 _EXACT_BELOW = {"FLOAT": 2**24, "DOUBLE": 2**53}
 _TOTALS = r"(?i)\s*(grand )?(totals?|sum):?\s*"
 _CAUSES = {Fault.VALUE: "value", Fault.TIME: "time", Fault.TYPE: "type"}
+_MISSHAPEN = (Fault.MALFORMED, Fault.TOO_MANY_FIELDS, Fault.TOO_FEW_FIELDS)
 
 Faults = NDArray[np.uint8]
 
@@ -65,9 +68,16 @@ class Stage:
             f'SELECT rowid, "{role}" FROM {self.name} WHERE {condition} ORDER BY rowid LIMIT 1'
         )
         [line] = self.locate([position])
+        if isinstance(cell, str) and len(cell) > _CHARACTERS_SHOWN:
+            cell = cell[:_CHARACTERS_SHOWN] + "..."
         return InputError(
             f"{self.table.name}, line {line}: {cell!r} in {self.label(role)} {problem}"
         )
+
+    def refuse(self, role: str, condition: str, problem: str) -> None:
+        """Raises `error` if any row meets `condition`."""
+        if self.database.rows(f"FROM {self.name} WHERE {condition} LIMIT 1"):
+            raise self.error(role, condition, problem)
 
     def report(self) -> SourceReport:
         """Raises InputError if the rows that are left cannot stand for the source."""
@@ -84,7 +94,19 @@ class Stage:
         self._check_columns_fit(report.rows)
         if not report.rows and not self.exported:
             raise InputError(report.why_empty() + self._layout_hint())
+        self._check_rows_fit(report)
         return report
+
+    def _check_rows_fit(self, report: SourceReport) -> None:
+        """Where most rows have another shape, the rest are no fair sample, and may be misread."""
+        reasons = [REASONS[fault] for fault in _MISSHAPEN]
+        misshapen = [rows for rows in report.left_out if rows.reason in reasons]
+        if sum(rows.count for rows in misshapen) > max(len(self) / 2, _LINES_SHOWN):
+            raise InputError(
+                f"most rows of {self.table.name} do not fit its {self.table.width} columns: "
+                + "; ".join(map(str, misshapen))
+                + self._layout_hint()
+            )
 
     def _layout_hint(self) -> str:
         if not self.table.delimited or not len(self):
@@ -142,9 +164,39 @@ def _stage(database: Database, table: Table, columns: dict[str, int], schema: Sc
     listed = ", ".join(f'{cell} AS "{role}"' for role, cell in cells.items())
     name = database.create(f"SELECT {listed}, fault FROM {source}")
     faults = np.empty(database.count(name), np.uint8)
-    stage = Stage(database, name, table, columns, schema, scan.locate, faults)
+    stage = Stage(database, name, table, columns, schema, scan.locate, faults, [*table.notes])
     stage.fill(faults, "fault" if stage.exported or not table.padded else _fault_sql(stage))
+    _check_other_headers(stage)
+    if scan.multiline and not is_guarded:
+        _check_line_breaks(stage)
     return stage
+
+
+def _check_other_headers(stage: Stage) -> None:
+    """Below a header with other columns, every row would be misread."""
+    header, found = stage.table.header, np.flatnonzero(stage.faults == Fault.HEADER)
+    if not header or not len(found):
+        return
+    again = f"rowid IN (SELECT unnest({found.tolist()}))"
+    for role, at in stage.columns.items():
+        stage.refuse(
+            role,
+            f"{again} AND {is_renamed_sql(header, role, at)}",
+            "is part of a second header, whose columns differ from the first's. Save the rows "
+            "from that line on as a file of their own.",
+        )
+
+
+def _check_line_breaks(stage: Stage) -> None:
+    """Two stray quotes make one well-formed cell of all the rows between them."""
+    for role in stage.columns:
+        if role not in _PROSE:
+            stage.refuse(
+                role,
+                rf"""regexp_matches("{role}", '[\r\n]\s*\S')""",
+                "runs over several lines. A stray quote seems to have swallowed the rows after "
+                "it: remove it, and the one that closes it.",
+            )
 
 
 def _as_text(cell: str, kind: str) -> str:
@@ -162,12 +214,9 @@ def _as_text(cell: str, kind: str) -> str:
 
 def _fault_sql(stage: Stage) -> str:
     """Adds what spreadsheets and joined files leave among the rows."""
-    labels = {role: literal(stage.label(role)) for role in stage.schema.required}
-    header = " AND ".join(  # Trimming is slow, so `contains` spares most rows.
-        f"""contains("{role}", {name}) AND trim("{role}", '{PADDING}') = {name}"""
-        for role, name in labels.items()
-    )
-    leftmost = min(labels, key=stage.columns.__getitem__)
+    names, required = stage.table.header, stage.schema.required
+    header = is_header_sql(names, stage.columns, len(required)) if names else "false"
+    leftmost = min(required, key=stage.columns.__getitem__)
     return f"""CASE WHEN fault > 0 THEN fault WHEN {header} THEN {Fault.HEADER}
         WHEN rowid < {len(stage) - 1} THEN 0
         WHEN regexp_full_match("{leftmost}", '{_TOTALS}') THEN {Fault.TOTALS}

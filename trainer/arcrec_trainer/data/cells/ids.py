@@ -10,8 +10,9 @@ from arcrec.arrays import Rows
 from arcrec_trainer.data.cells.id_list import IdList
 from arcrec_trainer.data.database import SLICE_ROWS
 from arcrec_trainer.data.faults import MAX_ID_LENGTH, Fault
+from arcrec_trainer.data.headers import PADDING
 from arcrec_trainer.data.options import ReadOptions
-from arcrec_trainer.data.staging import MISSING, PADDING, Stage, spans
+from arcrec_trainer.data.staging import MISSING, Stage, spans
 
 _ROUNDED = r"(?i)-?\d\.\d+e\+\d\d"
 _FLOAT = r"-?\d+(\.0+|,00?)"  # But 17,000 may well be seventeen thousand.

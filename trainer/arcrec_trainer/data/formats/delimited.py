@@ -1,6 +1,7 @@
 """CSV and its relatives."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -42,7 +43,8 @@ def scan_delimited(database: Database, path: Path, separator: str, layout: Layou
     if not is_regular(path, separator):
         with open_text(path, None) as file:
             records = (record for record in split_records(file, separator) if record[0] > skip)
-            return scan_records(database, records, layout.width, layout.fault_sql())
+            scan = scan_records(database, records, layout.width, layout.fault_sql())
+        return replace(scan, multiline=True)
     # Every row comes through: a spare column shows the long ones, and NULL, which no cell can be
     # since none is a line feed, the short ones.
     cells = [f"c{at}" for at in range(layout.width + 1)]

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from arcrec.errors import InputError
@@ -15,6 +15,7 @@ from arcrec_trainer.data.schema import Schema
 HEAD_ROWS = 200
 _ROWS_ABOVE = 30
 _FIGURE = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")  # a number or a date
+_SMALL_NUMBER = re.compile(r"0|[1-9]\d{0,7}")
 
 Cells = Sequence[str]
 
@@ -26,10 +27,20 @@ class Layout:
     above: tuple[int, ...]
     width: int
     sample: Sequence[Cells]
+    notes: tuple[str, ...] = ()
 
     def table(self, name: str, scan: Callable[["Layout"], Scan], delimited: bool) -> Table:
         sample = [row for row in self.sample if len(row) == self.width]
-        return Table(name, self.header, partial(scan, self), sample, self.above, delimited, True)
+        return Table(
+            name,
+            self.header,
+            partial(scan, self),
+            sample,
+            self.above,
+            delimited,
+            padded=True,
+            notes=self.notes,
+        )
 
     def fault_sql(self) -> str:
         """Rows may end early, or in a separator, only if that is the habit of the file."""
@@ -56,7 +67,8 @@ def find_layout(name: str, head: Sequence[Record], schema: Schema) -> Layout:
         full = (at for at, row in enumerate(rows) if len(row) == width and _count(row) > 1)
         start = next(full, 0)
         if not _is_header(name, rows[start], rows[start + 1 :], schema):
-            return Layout(None, lines[start], (*lines[:start],), len(rows[start]), rows[start:])
+            layout = Layout(None, lines[start], (*lines[:start],), len(rows[start]), rows[start:])
+            return layout if schema.header else _without_column_numbers(layout, schema)
     header = tuple(rows[start])
     return Layout(header, lines[start] + 1, (*lines[:start],), len(header), rows[start + 1 :])
 
@@ -73,6 +85,24 @@ def find_header(rows: Sequence[Cells], schema: Schema) -> int | None:
 def commonest_width(rows: Sequence[Cells]) -> int:
     counts = Counter(map(len, rows))
     return max(counts, key=lambda width: (counts[width], width), default=0)
+
+
+def _without_column_numbers(layout: Layout, schema: Schema) -> Layout:
+    """pandas heads columns that have no names with 0,1,2, after an empty cell for its index."""
+    first, *rest = layout.sample
+    indexed = not first[0]
+    numbers = list(first[indexed:])
+    rest = [row for row in rest if len(row) == layout.width]
+    if len(numbers) < 2 or numbers != [str(at) for at in range(len(numbers))] or not rest:
+        return layout
+    line = layout.first_line
+    if indexed:  # An empty column is given no role.
+        rest = [["", *row[1:]] for row in rest]
+    elif all(any(map(_SMALL_NUMBER.fullmatch, column)) for column in zip(*rest, strict=True)):
+        note = f"line {line} counts as data: remove it if it only numbers the columns"
+        return replace(layout, notes=(note,))
+    note = f"line {line} only numbers the columns: pass {schema.prefix}header no if it is data"
+    return Layout(None, line + 1, (*layout.above, line), layout.width, rest, (note,))
 
 
 def _count(row: Cells) -> int:

@@ -19,6 +19,7 @@ class Scan:
     cells: Sequence[str]  # one expression a column
     fault: str = "0"  # the `Fault` of a row's shape
     locate: Locate = row_numbers
+    multiline: bool = False  # whether quotes may have joined lines into one row
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Table:
     padded: bool = False  # whether spaces around a cell are layout rather than content
     nested: frozenset[int] = frozenset()  # the columns that hold lists or objects
     localised: frozenset[int] = frozenset()  # a workbook's columns with text such as 1.250
+    notes: tuple[str, ...] = ()  # for the report
 
     @property
     def width(self) -> int:
