@@ -54,6 +54,10 @@ class RowLists:
     def __getitem__(self, owner: int) -> Rows:
         return self.rows[self.offsets.item(owner) : self.offsets.item(owner + 1)]
 
+    def owners(self) -> Rows:
+        """Beside `rows`, whose entry each is."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.offsets))
+
     def take(self, owners: NDArray[np.integer[Any]]) -> Self:
         """The lists of `owners`, in that order."""
         starts = self.offsets[owners]

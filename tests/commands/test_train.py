@@ -148,3 +148,39 @@ def test_the_demo_trains_and_serves_generated_data(tmp_path):
         answer = server.client.recommend("hiker-0042", details=True)
     assert sum("hiking" in item.tags for item in answer.items) >= 7
     assert "generated" in (tmp_path / "server.log").read_text()
+
+
+def test_every_stage_is_announced_by_a_plain_name(arcrec, log):
+    done = arcrec("train", log, "--index", "exact", "--json")
+    stages = [line.removesuffix("...") for line in done.err.splitlines() if line.endswith("...")]
+    assert ", ".join(stages) == (
+        "Reading, Choosing settings, Fitting, Calibrating context, Building the index, Publishing"
+    )
+    keys = {"read", "weigh", "tune", "fit", "context", "index", "publish"}
+    assert json.loads(done.out)["seconds"].keys() == keys
+
+
+@pytest.mark.parametrize(
+    ("column", "options", "expected"),
+    [
+        ("quantity", {}, "2 rows are returns"),
+        ("rating", {}, "1 row is a return"),
+        ("quantity", {"value_kind": "rating"}, "1 row is a return"),
+    ],
+)
+def test_returns_are_counted_and_dislikes_are_not(tmp_path, column, options, expected):
+    rows = [(*event, "", 2) for event in clustered_events(users=5, items=12, groups=2, each=4)]
+    rows += [("u0", "i0", "", -1), ("u1", "i1", "refund", 1), ("u2", "i2", "dislike", -1)]
+    said = []
+    path = write_csv(tmp_path / "shop.csv", ["user", "item", "event", column], rows)
+    train(path, algorithm="popular", index="exact", say=said.append, **options)
+    assert [line.split(",")[0] for line in said if "taken off" in line] == [expected]
+
+
+def test_the_weight_of_untyped_rows_has_a_name_that_the_option_takes(arcrec, tmp_path):
+    rows = [(*event, "view" * (at % 2)) for at, event in enumerate(clustered_events())]
+    path = write_csv(tmp_path / "mixed.csv", ["user", "item", "event"], rows)
+    command = ["train", path, "--algorithm", "popular", "--index", "exact"]
+    assert "(untyped)=1" in arcrec(*command).out
+    arcrec(*command, "--type-weights", "(untyped)=0.7")
+    assert Recommender.open().manifest.weighting.type_weights[""] == 0.7

@@ -11,6 +11,7 @@ QUALITY = {
     "held_out_users": 12345,
     "model": {"ndcg@10": 0.123456, "recall@10": 0.25},
     "popular": {"ndcg@10": 0.05},
+    "first_time": {"users": 678},
     "gate": {"passed": True, "notes": [{"text": "<b>bold</b>"}], "against": None, "none": {}},
 }
 
@@ -47,8 +48,9 @@ def test_versions_are_compared_activated_and_rolled_back(shop, visit):
         console.button("Enter the admin key").click()
         console.enter_key(ADMIN_KEY)
         card = page.locator("article", has_text=newer.version)
-        expect(card.locator("dd")).to_have_text(["12,345", "yes", "\u2013", "<b>bold</b>"])
+        expect(card.locator("dd")).to_have_text(["678", "12,345", "yes", "\u2013", "<b>bold</b>"])
         expect(card.locator("td")).to_have_text(["", "0.1235", "0.2500", "0.0500", "\u2013"])
+        expect(card.locator("h4").first).to_contain_text("new to their user")
         assert not console.overflows()
 
         page.once("dialog", lambda dialog: dialog.dismiss())

@@ -23,9 +23,9 @@ from arcrec_trainer.data.options import ReadOptions
 from arcrec_trainer.data.reading import Source, read_log
 from arcrec_trainer.fitting.fit import Summary, summarize
 from arcrec_trainer.fitting.options import FitOptions
-from arcrec_trainer.inputs import Say, read_items
+from arcrec_trainer.inputs import Say, mention_returns, read_items
 from arcrec_trainer.options import IndexChoice, picked, refuse_unknown
-from arcrec_trainer.progress import Progress, silent
+from arcrec_trainer.progress import CALIBRATING, Progress, announced, silent
 from arcrec_trainer.publish import publish
 from arcrec_trainer.report import Report
 from arcrec_trainer.vector_files import Vectors, read_vectors
@@ -59,13 +59,15 @@ def import_vectors(
         log, report, in_log = read_log([seen], reading)
         for line in report.lines():
             say(line)
+        mention_returns(log, FitOptions(), say)
         catalogue = replace(catalogue, titles={**in_log.titles, **catalogue.titles})
         data["sources"] = report.model_dump(mode="json")["sources"]
         log = _renumbered(log, user_ids, item_ids, say)
         summary = summarize(log, FitOptions())
     weighting = summary.weighting if summary else Weighting()
-    anchors = fit_anchors(model, log, weighting)
-    context = fit_constants(None, model, log, weighting)
+    with announced(progress, CALIBRATING):
+        anchors = fit_anchors(model, log, weighting)
+        context = fit_constants(None, model, log, weighting)
     if summary:
         model, user_ids = folded_in(model, log, weighting, anchors, context), list(log.user_ids)
     else:

@@ -19,8 +19,10 @@ from arcrec_trainer.data.names import plain_name
 from arcrec_trainer.data.options import ReadOptions
 from arcrec_trainer.data.reading import Source
 from arcrec_trainer.data.report import SourceReport
+from arcrec_trainer.data.triples import read_log_or_triples
+from arcrec_trainer.fitting.meaning import count_returns
+from arcrec_trainer.fitting.options import FitOptions
 from arcrec_trainer.live.joining import join
-from arcrec_trainer.triples import read_log_or_triples
 
 Say = Callable[[str], None]
 """Takes one line for the user."""
@@ -98,6 +100,16 @@ def read_inputs(
         "item_file": items_report,
     }
     return Inputs(log, catalogue, joined.mark, report)
+
+
+def mention_returns(log: Log, options: FitOptions, say: Say) -> None:
+    if returns := count_returns(log, options):
+        rows = (
+            "1 row is a return, and is"
+            if returns == 1
+            else f"{returns:,} rows are returns, and are"
+        )
+        say(f"{rows} taken off the same user's purchases of the item")
 
 
 def _check_title_column(wanted: str | None, reports: Sequence[SourceReport]) -> None:

@@ -7,9 +7,21 @@ from time import perf_counter
 Progress = Callable[[str, float], None]
 """Called with the name of a stage and the share of it that is done, from 0 to 1."""
 
+CHOOSING = "Choosing settings"
+FITTING = "Fitting"
+CALIBRATING = "Calibrating context"
+
 
 def silent(stage: str, share: float) -> None:
     """The progress of a caller that does not want any."""
+
+
+@contextmanager
+def announced(progress: Progress, stage: str) -> Iterator[None]:
+    """Reports a stage as it begins and as it ends."""
+    progress(stage, 0)
+    yield
+    progress(stage, 1)
 
 
 class Stopwatch:

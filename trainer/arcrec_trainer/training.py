@@ -18,10 +18,10 @@ from arcrec_trainer.fitting.fit import prepare
 from arcrec_trainer.fitting.options import FitOptions
 from arcrec_trainer.gate import objections
 from arcrec_trainer.inheriting import inherit
-from arcrec_trainer.inputs import Say, existing_store, read_inputs
+from arcrec_trainer.inputs import Say, existing_store, mention_returns, read_inputs
 from arcrec_trainer.models.table import ALGORITHMS
 from arcrec_trainer.options import IndexChoice, picked, refuse_unknown
-from arcrec_trainer.progress import Progress, Stopwatch, silent
+from arcrec_trainer.progress import CALIBRATING, Progress, Stopwatch, announced, silent
 from arcrec_trainer.publish import publish
 from arcrec_trainer.report import Report
 from arcrec_trainer.sampling import context_sample
@@ -50,9 +50,10 @@ def train(
     )
     registry, watch = Registry(models_location(models)), Stopwatch()
     registry.prepare()
-    with watch.stage("read"), existing_store(state) as store:
+    with watch.stage("read"), announced(progress, "Reading"), existing_store(state) as store:
         inputs = read_inputs(sources, items, picked(ReadOptions, options), (registry, store), say)
         user_ids = Ids.of(inputs.log.user_ids)
+        mention_returns(inputs.log, fitting, say)
     times = last_times(inputs.log)
     final_fit = prepare(inputs.log, fitting, progress)
     # A long log takes more memory than the fit itself, and what is left to do needs only a sample.
@@ -60,7 +61,7 @@ def train(
     fitted = final_fit()
     del final_fit
     watch.seconds.update(fitted.seconds)
-    with watch.stage("context"):
+    with watch.stage("context"), announced(progress, CALIBRATING):
         model, listing = inherit(fitted.model, inputs, items is not None, registry, say)
         fitted = replace(fitted, model=model)  # frees the vectors from before the rotation
         anchors = fit_anchors(model, inputs.log, fitted.weighting)
@@ -78,7 +79,7 @@ def train(
     learnt = Learnt(model, user_ids, listing, fitted.history, fitted.popularity, anchors, times)
     with watch.stage("index"):
         bundle = indexed(learnt, facts, index, progress)
-    with watch.stage("publish"):
+    with watch.stage("publish"), announced(progress, "Publishing"):
         against = (
             objections(bundle.manifest, _active_manifest(registry))
             if activate and not force

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from arcrec_trainer.cli.output import show_result
+from arcrec_trainer.fitting.options import UNTYPED
 
 if TYPE_CHECKING:
     from arcrec.schemas.answers import ModelSummary
@@ -19,14 +20,14 @@ _SEEN = {
 
 def show_report(report: "Report", as_json: bool) -> None:
     index = report.index
-    trials = {name: value for name, value in report.quality.items() if not isinstance(value, dict)}
+    trials = {name: report.quality.get(name) for name in ("split", "users", "trials")}
     lines = {
         "model": f"{report.algorithm}, {report.metric}, {report.dim} dimensions, "
         f"{report.users:,} users, {report.items:,} items",
-        "quality": ", ".join(_beside_popularity(report.quality)) or "not measured",
+        **_quality_lines(report),
         "held out": _listed(trials),
         "seen": _SEEN[report.default_seen],
-        "settings": _listed(report.settings),
+        "settings": _listed(_with_untyped_named(report.settings)),
         "context": _listed(dict(report.context)),
         "index": _listed({"kind": index.kind, **index.parameters, "recall": index.measured_recall}),
         "seconds": _listed({stage: round(time, 1) for stage, time in report.seconds.items()}),
@@ -46,7 +47,28 @@ def summary_line(model: "ModelSummary") -> str:
         f"{model.users:11,} users {model.items:9,} items"
     )
     quality = _beside_popularity(model.quality)[:1]
+    if first_time := model.quality.get("first_time"):
+        quality = [f"first-time {_beside_popularity(first_time)[0]}"]
     return "  ".join([f"{'*' if model.active else ' '} {model.version}", description, *quality])
+
+
+def _quality_lines(report: "Report") -> dict[str, str]:
+    overall = ", ".join(_beside_popularity(report.quality))
+    if not overall or report.default_seen == "exclude":
+        return {"quality": overall or "not measured"}
+    first_time = ", ".join(_beside_popularity(report.quality.get("first_time", {})))
+    return {
+        "quality": f"on first-time items: {first_time or 'not measured'}",
+        "all items": f"{overall}; repeats count here, and only the model has a bonus for them",
+    }
+
+
+def _with_untyped_named(settings: Mapping[str, Any]) -> dict[str, Any]:
+    weights = [
+        entry if entry.rpartition("=")[0] else UNTYPED + entry
+        for entry in settings.get("type_weights", ())
+    ]
+    return {**settings, "type_weights": weights}
 
 
 def _beside_popularity(quality: Mapping[str, Any]) -> list[str]:

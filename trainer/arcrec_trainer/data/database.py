@@ -1,7 +1,6 @@
 """A private DuckDB that downloads nothing and spills to disk rather than grow."""
 
 import glob
-import os
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any, Self, cast
 import duckdb
 
 from arcrec.arrays import NamedArrays
+from arcrec.cores import available_cores
 from arcrec.errors import ArcrecError
 
 SLICE_ROWS = 1 << 20
@@ -25,7 +25,7 @@ class Database:
     def __init__(self) -> None:
         self._folder = TemporaryDirectory(prefix="arcrec-")
         self._numbers = count()
-        threads = min(os.cpu_count() or 1, _MAX_THREADS)
+        threads = min(available_cores(), _MAX_THREADS)
         self._connection = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,

@@ -14,7 +14,7 @@ from arcrec_trainer.evaluation.sweeps import Sweep
 from arcrec_trainer.fitting.fit import prepare
 from arcrec_trainer.fitting.options import FitOptions
 from arcrec_trainer.models.workers import Workers
-from arcrec_trainer.progress import Progress
+from arcrec_trainer.progress import FITTING, Progress
 from arcrec_trainer.validation.exact import exact_searcher
 
 # The IBPR paper indexes these as they are. So does `bpr`, by its definition.
@@ -41,7 +41,7 @@ class Contest:
     progress: Progress
 
     def run(self, models: Mapping[str, FitOptions], dims: Iterable[int]) -> list[ModelResult]:
-        fits = self._fit_all("Fitting", models.values())
+        fits = self._fit_all(FITTING, models.values())
         results: list[ModelResult] = []
         for name, fit in zip(models, fits, strict=True):
             self.progress("Measuring", len(results) / len(fits))

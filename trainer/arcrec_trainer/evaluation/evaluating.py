@@ -15,6 +15,7 @@ from arcrec.errors import InputError
 from arcrec_trainer.data.log import Log
 from arcrec_trainer.data.options import ReadOptions
 from arcrec_trainer.data.reading import Source
+from arcrec_trainer.data.triples import read_log_or_triples
 from arcrec_trainer.evaluation.contest import Contest
 from arcrec_trainer.evaluation.judging import Judge
 from arcrec_trainer.evaluation.options import EvaluationOptions, variant
@@ -22,12 +23,11 @@ from arcrec_trainer.evaluation.reporting.page import render
 from arcrec_trainer.evaluation.results import ModelResult, Results
 from arcrec_trainer.fitting.meaning import Meaning
 from arcrec_trainer.fitting.options import TAKEN_ONLY_BY, FitOptions
-from arcrec_trainer.inputs import Say
+from arcrec_trainer.inputs import Say, mention_returns
 from arcrec_trainer.models.table import ALGORITHMS
 from arcrec_trainer.models.workers import working
 from arcrec_trainer.options import picked, refuse_unknown
 from arcrec_trainer.progress import Progress, silent
-from arcrec_trainer.triples import read_log_or_triples
 from arcrec_trainer.validation import splits
 
 RATING_MODELS = ("ipmf", "cfee")
@@ -60,6 +60,7 @@ def evaluate(
     log, report, _ = read_log_or_triples(every, picked(ReadOptions, options))
     for line in report.lines():
         say(line)
+    mention_returns(log, fitting, say)
     meaning = Meaning.of(log, fitting)
     models = named if own.algorithm else _variants(_suitable(log, meaning), shared)
     rounds = []

@@ -92,7 +92,6 @@ def _tuned(tuner: Tuner, start: Choices, ladders: Ladders) -> Chosen:
     choices = tuner.choose_bonus(trial) if start["seen"] == "include" else trial.choices
     fallback = fallback_scores(holdout.train, holdout.meaning, choices)
     quality = tuner.quality(trial, choices, fallback)
-    tuner.progress("tune", 1.0)
     model = with_popularity(trial.model, trial.pairs, choices["popularity_weight"])
     split, weighting = holdout.split, holdout.meaning.weighting(choices)
     return Chosen(choices, quality, Validation(model, split.train, split.test, weighting))

@@ -11,6 +11,7 @@ from arcrec.errors import InputError
 from arcrec.model import History, Model
 from arcrec.weighting import Weighting
 from arcrec_trainer.data.log import Log
+from arcrec_trainer.data.triples import TripleLog
 from arcrec_trainer.fitting.choosing import Validation, choose, choose_without_trials
 from arcrec_trainer.fitting.meaning import Choices, Meaning
 from arcrec_trainer.fitting.options import FitOptions
@@ -18,9 +19,8 @@ from arcrec_trainer.fitting.pairs import SortedLog
 from arcrec_trainer.fitting.popularity import fallback_scores, with_popularity
 from arcrec_trainer.models.algorithm import Algorithm, Pairs, Settings
 from arcrec_trainer.models.table import ALGORITHMS
-from arcrec_trainer.progress import Progress, Stopwatch, silent
+from arcrec_trainer.progress import CHOOSING, FITTING, Progress, Stopwatch, announced, silent
 from arcrec_trainer.sampling import triples_sample, tuning_sample
-from arcrec_trainer.triples import TripleLog
 
 
 @dataclass(frozen=True)
@@ -79,14 +79,14 @@ def _prepare(
         # Sorting twice takes less than keeping the order would add to the trials' memory.
         first = meaning.weighting(meaning.start)
         guess = algorithm.start(_learnable(SortedLog.of(log).weigh(first).pairs))
-    with watch.stage("tune"):
+    with watch.stage("tune"), announced(progress, CHOOSING):
         chosen = choose(log, meaning, algorithm, options, guess, progress)
     with watch.stage("weigh"):
         summary, pairs = _weigh(SortedLog.of(log), meaning, chosen.choices)
     settings = _reported(log, chosen.choices, summary.weighting)
 
     def final_fit() -> Fitted:
-        with watch.stage("fit"):
+        with watch.stage("fit"), announced(progress, FITTING):
             model = algorithm.fit(_learnable(pairs), Settings.among(chosen.choices), progress)
             model = _finite(with_popularity(model, pairs, chosen.choices["popularity_weight"]))
         return Fitted(

@@ -62,9 +62,8 @@ class Holdout:
         train = SortedLog.of(split.train)
         known = train.weigh(meaning.gains())
         held = SortedLog.of(split.test).weigh(meaning.gains())
-        owners = _owners(held.pairs.items)
         active = np.diff(select(known.pairs.items, known.pairs.weights > 0).offsets) > 0
-        wanted = (held.pairs.weights > 0) & active[owners]
+        wanted = (held.pairs.weights > 0) & active[held.pairs.items.owners()]
         wanted &= ~_among(held.pairs.items, select(known.pairs.items, known.disliked))
         again = _among(held.pairs.items, select(known.pairs.items, known.seen))
         taken = again[wanted & held.seen]
@@ -90,15 +89,11 @@ def _repeat_share(log: Log, meaning: Meaning) -> float:
     return 1 - len(counts) / float(counts.sum()) if len(counts) else 0.0
 
 
-def _owners(lists: RowLists) -> np.ndarray:
-    return np.repeat(np.arange(len(lists)), np.diff(lists.offsets))
-
-
 def _among(lists: RowLists, others: RowLists) -> Mask:
     """For each entry of `lists`, whether its owner has it in `others` too."""
     if not len(others.rows):
         return np.zeros(len(lists.rows), np.bool_)
-    return np.asarray(Targets.binary(others).gains_at(_owners(lists), lists.rows) > 0)
+    return np.asarray(Targets.binary(others).gains_at(lists.owners(), lists.rows) > 0)
 
 
 def _ask(held: Weighed, wanted: Mask, seed: int) -> Questions:

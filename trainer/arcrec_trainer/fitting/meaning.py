@@ -1,13 +1,14 @@
 """A first reading of a log's values, types and times, and the other readings worth a trial."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from arcrec.arrays import Mask
 from arcrec.errors import InputError
 from arcrec.facts import DISLIKE
 from arcrec.weighting import DAY, RETURN_TYPES, Weighting
@@ -90,6 +91,22 @@ class Meaning:
         sharpest = self.ladders.get("type_weights", ((),))[-1]
         curve = "steep" if self.rated else "none"
         return self.weighting({"value_weights": curve, "type_weights": sharpest})
+
+
+def count_returns(log: Log, options: FitOptions) -> int:
+    """The events that are taken off purchases. A negative rating is not one, but a dislike."""
+
+    def typed(names: Container[str]) -> Mask:
+        if log.types is None:
+            return np.zeros(len(log), np.bool_)
+        return np.array([name in names for name in log.type_names])[log.types]
+
+    returns = typed(RETURN_TYPES)
+    if log.values is not None and (negative := log.values < 0).any():
+        kind = _kind(log, options, _sample(log.values), _repeated_share(log))
+        if kind == "count":
+            returns |= negative & ~typed({DISLIKE})
+    return int(np.count_nonzero(returns))
 
 
 def _sample(column: NDArray[Any] | None) -> NDArray[np.float64]:

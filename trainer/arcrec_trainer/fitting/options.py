@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validat
 
 AlgorithmName = Literal["ibpr", "ibpr-paper", "bpr", "bpr-plus", "ipmf", "cfee", "coe", "popular"]
 TAKEN_ONLY_BY = {"sampler": ("ibpr-paper", "bpr", "bpr-plus", "coe"), "gradient": ("ibpr-paper",)}
+UNTYPED = "(untyped)"  # a readable name for the empty type
 
 
 class FitOptions(BaseModel):
@@ -91,5 +92,6 @@ def parse_type_weights(entries: tuple[str, ...]) -> dict[str, float]:
             weight = math.nan
         if not equals or not 0 <= weight <= 1000:
             raise ValueError(f"{entry!r} is not a type and a weight from 0 to 1000, like view=0.2")
-        weights[name.strip().lower()] = weight
+        name = name.strip().lower()
+        weights["" if name == UNTYPED else name] = weight
     return weights

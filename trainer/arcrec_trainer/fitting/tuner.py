@@ -14,8 +14,8 @@ from arcrec_trainer.fitting.popularity import popularity_term
 from arcrec_trainer.fitting.shortlists import K, Shortlists
 from arcrec_trainer.models.algorithm import Algorithm, Pairs, Settings
 from arcrec_trainer.models.workers import Workers
-from arcrec_trainer.progress import Progress, silent
-from arcrec_trainer.validation.metrics import ByUser, discounted_gain
+from arcrec_trainer.progress import CHOOSING, Progress, silent
+from arcrec_trainer.validation.metrics import ByUser, discounted_gain, lift_error
 
 POPULARITY_WEIGHTS = (*(step / 100 for step in range(9)), 0.1, 0.12, 0.15, 0.19, 0.24, 0.3, 0.4)
 REPEAT_BONUSES = (0.0, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0)
@@ -83,20 +83,37 @@ class Tuner:
         return sized(climb(trial.choices, ladders, lambda choices: sized(choices)[1]))[0]
 
     def quality(self, trial: Trial, choices: Choices, fallback: Floats) -> dict[str, Any]:
-        """The trial and the popularity list side by side, under the chosen rule for seen items."""
-        included = choices["seen"] == "include"
-        asked = self.holdout.every if included else self.holdout.first_time
+        """The trial and the popularity list side by side, under the chosen rule for seen items.
+
+        Where those are included, the repeat bonus alone puts any model far ahead. `first_time` then
+        sets the two side by side again, on the items that only taste can find.
+        """
+        first_time = self.holdout.first_time
+        quality: dict[str, Any] = {"split": self.holdout.split.kind, "trials": self._trials}
+        if choices["seen"] == "exclude":
+            return quality | self._beside_popularity(trial, fallback, first_time, None)
+        bonuses = self._bonuses(choices)
+        quality |= self._beside_popularity(trial, fallback, self.holdout.every, bonuses)
+        if len(first_time) >= FEWEST_USERS:
+            quality["first_time"] = self._beside_popularity(trial, fallback, first_time, None)
+        return quality
+
+    def _beside_popularity(
+        self, trial: Trial, fallback: Floats, asked: Questions, bonuses: Floats | None
+    ) -> dict[str, Any]:
         nothing = np.zeros((len(fallback), 1), np.float32)
         popular = Model("dot", nothing, fallback, np.zeros((trial.pairs.user_count, 1), np.float32))
-        bonuses = self._bonuses(choices) if included else None
-        ours = self._shortlists(trial.model, trial.pairs, asked)
-        theirs = Shortlists.of(popular, fallback, self.holdout.known, asked, self.workers)
+        ours = self._shortlists(trial.model, trial.pairs, asked).best(
+            trial.choices["popularity_weight"], bonuses
+        )
+        theirs = Shortlists.of(popular, fallback, self.holdout.known, asked, self.workers).best(
+            0, None if bonuses is None else 0 * bonuses
+        )
         return {
-            "split": self.holdout.split.kind,
             "users": len(asked),
-            "trials": self._trials,
-            "model": _figures(ours.best(choices["popularity_weight"], bonuses), asked),
-            "popularity": _figures(theirs.best(0, None if bonuses is None else 0 * bonuses), asked),
+            "model": _figures(ours, asked),
+            "popularity": _figures(theirs, asked),
+            "lift_error": round(lift_error(_ndcg(ours, asked), _ndcg(theirs, asked)), 5),
         }
 
     def _judge(self, choices: Choices) -> ByUser:
@@ -119,7 +136,8 @@ class Tuner:
                 }
             scores = shortlists.ndcg(choices["popularity_weight"])
         self._trials += 1
-        self.progress("tune", self._trials / (self._trials + 3))  # Nobody knows how many are left.
+        # Nobody knows how many are left.
+        self.progress(CHOOSING, self._trials / (self._trials + 3))
         return Trial(choices, pairs, model, scores)
 
     def _shortlists(self, model: Model, pairs: Pairs, asked: Questions) -> Shortlists:
@@ -130,10 +148,13 @@ class Tuner:
         return weighting.bonus(self.holdout.train.weigh(weighting).strengths)
 
 
+def _ndcg(gains: Floats, asked: Questions) -> ByUser:
+    return discounted_gain(gains) / asked.targets.ideal_gain(K)
+
+
 def _figures(gains: Floats, asked: Questions) -> dict[str, float]:
-    ndcg = discounted_gain(gains) / asked.targets.ideal_gain(K)
     recall = np.count_nonzero(gains, axis=1) / asked.targets.counts
     return {
-        f"ndcg@{K}": round(float(ndcg.mean()), 5),
+        f"ndcg@{K}": round(float(_ndcg(gains, asked).mean()), 5),
         f"recall@{K}": round(float(recall.mean()), 5),
     }

@@ -13,13 +13,13 @@ from arcrec.arrays import Mask, Rows
 from arcrec.facts import Mark
 from arcrec.registry import Registry
 from arcrec.state.store import Store
+from arcrec_trainer.data.compacting import compacted
 from arcrec_trainer.data.log import Log
 from arcrec_trainer.data.report import SourceReport
 from arcrec_trainer.live.archive import Owned
 from arcrec_trainer.live.events import all_events
 from arcrec_trainer.live.owners import Owners
 from arcrec_trainer.live.repeats import repeated
-from arcrec_trainer.sampling import compacted
 
 # A shop's export may give the day only, and in its own time zone.
 _SAME_EVENT_SECONDS = 38 * 3600.0

@@ -15,7 +15,7 @@ from arcrec_trainer.models.algorithm import Algorithm, Lists, Pairs, Settings
 from arcrec_trainer.models.graph import Neighbours, spectral_start
 from arcrec_trainer.models.ibpr_kernel import GROUP, PAIRS_A_VISIT, Side, Steps, run_batch
 from arcrec_trainer.models.workers import Workers, working
-from arcrec_trainer.progress import Progress
+from arcrec_trainer.progress import FITTING, Progress
 
 SCALES = (2.0, 2.6, 3.4, 4.3, 5.4, 6.7, 8.3, 10.3, 13.0, 16.0)
 REGULARIZATIONS = (0.0, 0.25, 0.8, 2.5)
@@ -47,7 +47,7 @@ def fit_ibpr(pairs: Pairs, settings: Settings, progress: Progress) -> Model:
             if epoch >= settings.epochs // 2:
                 workers.over(len(users), partial(_add, user_sums, users))
                 workers.over(len(items), partial(_add, item_sums, items))
-            progress("fit", (epoch + 1) / settings.epochs)
+            progress(FITTING, (epoch + 1) / settings.epochs)
     del descent, neighbours, users, items
     return _with_unlearnt(pairs, unit(user_sums), unit(item_sums))
 

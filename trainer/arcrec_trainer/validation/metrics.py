@@ -70,3 +70,15 @@ def normalized_recall(lists: Rows, targets: Targets) -> float:
     """nRecall of Le and Lauw (CIKM 2017): recall over the recall of the best possible lists."""
     best = np.mean(np.minimum(lists.shape[1], targets.counts) / targets.counts)
     return recall(lists, targets) / float(best)
+
+
+def lift(score: float, baseline: float, users: int) -> float:
+    """The ratio of two mean scores, damped: over a baseline of about 0 it would be all chance."""
+    return (score + 1 / users) / (baseline + 1 / users)
+
+
+def lift_error(scores: ByUser, baselines: ByUser) -> float:
+    """The standard error of the `lift` of their means, by the delta method."""
+    users, baseline = len(scores), float(baselines.mean())
+    residuals = scores - lift(float(scores.mean()), baseline, users) * baselines
+    return float(residuals.std() / np.sqrt(users) / (baseline + 1 / users))

@@ -11,11 +11,11 @@ from arcrec.compiled import kernel
 from arcrec.model import Model
 from arcrec_trainer.models.algorithm import Pairs, Settings
 from arcrec_trainer.models.papers.ordinal_kernel import REORDER
-from arcrec_trainer.models.papers.ratings import owners, standard_ratings
+from arcrec_trainer.models.papers.ratings import standard_ratings
 from arcrec_trainer.models.papers.sampler import BATCH, Batch
 from arcrec_trainer.models.papers.vectors import check_converged, random_vectors
 from arcrec_trainer.models.workers import working
-from arcrec_trainer.progress import Progress
+from arcrec_trainer.progress import FITTING, Progress
 
 FIRST_LENGTH = 0.3  # Where a user and an item coincide, neither ever moves.
 MOST_PULL = float32(0.25)  # of the distance in one step, so that a stray rating flings nothing away
@@ -28,7 +28,7 @@ def fit_cfee(pairs: Pairs, settings: Settings, progress: Progress) -> Model:
     random = np.random.default_rng(settings.seed)
     order = random.permutation(len(pairs))
     ratings = standard_ratings(pairs, settings, "cfee")[order]
-    rows = np.stack([owners(pairs.items), pairs.items.rows], axis=1)[order].view(np.uint32)
+    rows = np.stack([pairs.items.owners(), pairs.items.rows], axis=1)[order].view(np.uint32)
     users, items = (
         (random_vectors(count, settings.dim, FIRST_LENGTH, random), np.zeros(count, float32))
         for count in (pairs.user_count, pairs.item_count)
@@ -44,7 +44,7 @@ def fit_cfee(pairs: Pairs, settings: Settings, progress: Progress) -> Model:
             starts = random.permutation(np.arange(0, len(rows), BATCH))
             workers.map(run, [(start, rate) for start in starts])
             check_converged(*users, *items)
-            progress("fit", (epoch + 1) / settings.epochs)
+            progress(FITTING, (epoch + 1) / settings.epochs)
     return Model("euclidean", *items, users[0])
 
 

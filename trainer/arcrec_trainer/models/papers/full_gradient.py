@@ -9,7 +9,7 @@ from arcrec_trainer.models.algorithm import Settings
 from arcrec_trainer.models.papers.ordinal_kernel import ANGLE, REORDER, closeness
 from arcrec_trainer.models.papers.sampler import Entries, Sampler
 from arcrec_trainer.models.papers.vectors import check_converged
-from arcrec_trainer.progress import Progress
+from arcrec_trainer.progress import FITTING, Progress
 
 DECAY = 0.99  # of the learning rate, each iteration, as in the authors' code
 
@@ -27,7 +27,7 @@ def fit(sampler: Sampler, settings: Settings, progress: Progress) -> tuple[Float
             gradient = likelihood_gradients(sampler.entries, users, items)[side]
             vectors += rate * (gradient - float32(settings.regularization) * vectors)
             check_converged(vectors)
-        progress("fit", (epoch + 1) / settings.epochs)
+        progress(FITTING, (epoch + 1) / settings.epochs)
     return users, items
 
 

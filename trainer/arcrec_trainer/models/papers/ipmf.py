@@ -13,7 +13,7 @@ from arcrec_trainer.models.papers.ipmf_kernel import Doubles, Ratings, draw_user
 from arcrec_trainer.models.papers.ratings import standard_ratings
 from arcrec_trainer.models.papers.vectors import check_converged, random_vectors
 from arcrec_trainer.models.workers import working
-from arcrec_trainer.progress import Progress
+from arcrec_trainer.progress import FITTING, Progress
 
 CLIMBS = 4  # sweeps towards the mode, before the first that samples
 LEAST_NOISE = 1e-3
@@ -43,7 +43,7 @@ def fit_ipmf(pairs: Pairs, settings: Settings, progress: Progress) -> Model:
             chance = random.normal(size=items.shape), random.random((len(items), 2))
             move_items(by_item, users, precision, items, *chance)
             check_converged(users, items)
-            progress("fit", (epoch + 1) / settings.epochs)
+            progress(FITTING, (epoch + 1) / settings.epochs)
         users = draw_users(by_user, items, precision, prior, still)
     return Model("dot", items, np.zeros(len(items), np.float32), users)
 

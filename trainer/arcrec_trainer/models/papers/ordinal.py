@@ -12,7 +12,6 @@ from arcrec_trainer.models.algorithm import Pairs, Settings
 from arcrec_trainer.models.lanes import padded
 from arcrec_trainer.models.papers import full_gradient
 from arcrec_trainer.models.papers.ordinal_kernel import ANGLE, DISTANCE, PRODUCT, ascend
-from arcrec_trainer.models.papers.ratings import owners
 from arcrec_trainer.models.papers.sampler import RIVAL, Sampler
 from arcrec_trainer.models.papers.vectors import (
     check_converged,
@@ -20,7 +19,7 @@ from arcrec_trainer.models.papers.vectors import (
     random_vectors,
 )
 from arcrec_trainer.models.workers import working
-from arcrec_trainer.progress import Progress
+from arcrec_trainer.progress import FITTING, Progress
 
 RULES: dict[Metric, int] = {"cosine": ANGLE, "dot": PRODUCT, "euclidean": DISTANCE}
 # At the start: how far the users lie from the origin, and the items.
@@ -73,7 +72,7 @@ def _sampler_for(pairs: Pairs, settings: Settings) -> Sampler:
 def _among(triples: Rows, pairs: Pairs) -> Rows:
     """The triples whose preferred item is among the liked `pairs`: a trial has only some."""
     width = np.int64(pairs.item_count)
-    liked = (owners(pairs.items) * width + pairs.items.rows)[pairs.weights > 0]
+    liked = (pairs.items.owners() * width + pairs.items.rows)[pairs.weights > 0]
     among = triples[np.isin(triples[:, 0] * width + triples[:, 1], liked)]
     among[among[:, 2] < 0, 2] = RIVAL
     return among
@@ -109,4 +108,4 @@ def _ascend(
     with working(settings.threads) as workers:
         for epoch, tasks in enumerate(sampler.plan(settings.epochs, random)):
             workers.map(partial(run, settings.learning_rate * (1 - epoch / settings.epochs)), tasks)
-            progress("fit", (epoch + 1) / settings.epochs)
+            progress(FITTING, (epoch + 1) / settings.epochs)

@@ -2,17 +2,12 @@
 
 import numpy as np
 
-from arcrec.arrays import Floats, RowLists, Rows
+from arcrec.arrays import Floats
 from arcrec.errors import InputError
 from arcrec_trainer.models.algorithm import Pairs, Settings
 
 AS_RATED = {"value_weights": "linear", "half_life": 0.0}
 """The weighting under which a pair's weight is its rating, but for the scale."""
-
-
-def owners(lists: RowLists) -> Rows:
-    """Beside `lists.rows`, whose entry each is."""
-    return np.repeat(np.arange(len(lists), dtype=np.int32), np.diff(lists.offsets))
 
 
 def standard_ratings(pairs: Pairs, settings: Settings, algorithm: str) -> Floats:

@@ -56,8 +56,16 @@ function summary({ created, algorithm, metric, dim, users, items, index }) {
 function quality(model) {
   const measured = Object.keys(model.quality).length > 0;
   if (!measured) return hint("Its quality was not measured.");
-  const title = element("h4", {}, "Quality on held-out events: higher scores are better");
-  return element("section.nested", {}, title, figures(model.quality));
+  const { first_time: firstTime, ...overall } = model.quality;
+  if (!firstTime) return section("Quality on held-out events: higher scores are better", overall);
+  return [
+    section("Quality on items that are new to their user: higher scores are better", firstTime),
+    section("On all items: repeats count, and only the model has a bonus for them", overall),
+  ];
+}
+
+function section(title, fields) {
+  return element("section.nested", {}, element("h4", {}, title), figures(fields));
 }
 
 async function switchTo(version, request) {
