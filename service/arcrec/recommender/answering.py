@@ -12,7 +12,7 @@ from arcrec.recommender.items import LiveItems
 from arcrec.recommender.profile import Profile
 from arcrec.recommender.query import make_query
 from arcrec.recommender.ranking import Eligible, Ranked, by_popularity, by_score, with_bonuses
-from arcrec.recommender.rowsets import union, without
+from arcrec.recommender.rowsets import union, within, without
 from arcrec.schemas.answers import Json, Source
 from arcrec.schemas.requests import ListRequest, RecommendRequest, SimilarQuery
 
@@ -62,7 +62,7 @@ def make_plan(
         excluded = union(excluded, _known(items, request.exclude, []))
     only = None if request.candidates is None else _known(items, request.candidates, ignored)
     if seen == "only":
-        only = profile.seen if only is None else without(only, without(only, profile.seen))
+        only = profile.seen if only is None else within(only, profile.seen)
 
     query, source = make_query(items, request, profile, liked, disliked)
     eligible = Eligible(items.selection(request.tags), excluded, only)

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from arcrec.arrays import Rows
+from arcrec.arrays import Floats, Rows
 from arcrec.bundle.strings import MISSING
 from arcrec.facts import UserFacts
 from arcrec.recommender.answering import Plan, carry_out, make_plan
 from arcrec.recommender.items import LiveItems
-from arcrec.recommender.ranking import Ranked
 from arcrec.schemas.answers import Json
 from arcrec.schemas.requests import ListRequest
 
@@ -29,9 +28,10 @@ def explanation(
     elif not len(plan.eligible.among(own)):
         reason, message = _ruled_out(items, request, plan, item_id, own.item())
     else:
-        rows, scores = _exact_order(items, plan)
-        place = int(np.argmax(rows == own[0]))
-        rank, score = place + 1, float(scores[place])
+        rows, scores = _all_scores(items, plan)
+        place = rows.searchsorted(own[0])
+        score = float(scores[place])
+        rank = int(np.sum(scores[:place] >= score) + np.sum(scores[place:] > score)) + 1
         standing = f"It ranks {rank:,} of {len(rows):,} eligible items"
         if own[0] in carry_out(items, plan, request.k)[0]:
             reason, message = "listed", f"{standing}, and is in the list."
@@ -43,10 +43,17 @@ def explanation(
     return {"model_version": items.loaded.version, "item_id": item_id, **found}
 
 
-def _exact_order(items: LiveItems, plan: Plan) -> Ranked:
-    every: Rows = np.arange(len(items.hidden), dtype=np.int32)
-    eligible = replace(plan.eligible, only=plan.eligible.among(every))
-    return carry_out(items, replace(plan, eligible=eligible), len(every))
+def _all_scores(items: LiveItems, plan: Plan) -> tuple[Rows, Floats]:
+    """Every eligible row, ascending, and its score."""
+    rows = plan.eligible.rows()
+    if plan.query is None:
+        return rows, items.popularity[rows]
+    scores = items.scores(plan.query, rows)
+    if plan.rewards_own:
+        own = replace(plan.eligible, only=plan.eligible.among(plan.profile.seen))
+        own_rows, rewarded = carry_out(items, replace(plan, eligible=own), len(plan.profile.seen))
+        scores[rows.searchsorted(own_rows)] = rewarded
+    return rows, scores
 
 
 def _ruled_out(

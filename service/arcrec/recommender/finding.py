@@ -5,12 +5,13 @@ from itertools import chain, islice
 
 import numpy as np
 
+from arcrec.bundle.strings import MISSING
 from arcrec.errors import NotFoundError
 from arcrec.recommender.items import LiveItems
 from arcrec.schemas.answers import Json
 from arcrec.schemas.requests import ItemQuery
 
-_ROWS_AT_ONCE = 2048  # Enough to filter quickly, and few enough to stop soon after k are found.
+_ROWS_AT_ONCE = 256  # Enough to filter quickly, and few enough to stop soon after k are found.
 
 
 def read_item(items: LiveItems, item_id: str) -> Json:
@@ -24,9 +25,8 @@ def find_items(items: LiveItems, request: ItemQuery) -> Json:
     words = request.q.casefold().split()
 
     def wanted(item: Json) -> bool:
-        title = (item["title"] or "").casefold()
         return (
-            (item["id"] == request.q or all(word in title for word in words))
+            (item["id"] == request.q or _holds(item["title"], words))
             and item["hidden"] == request.hidden
             and set(request.tag) <= set(item["tags"])
         )
@@ -37,23 +37,28 @@ def find_items(items: LiveItems, request: ItemQuery) -> Json:
     return {"items": list(islice(found, request.k))}
 
 
+def _holds(title: str | None, words: list[str]) -> bool:
+    return all(map((title or "").casefold().__contains__, words))
+
+
 def _shortlist(items: LiveItems, request: ItemQuery, words: list[str]) -> Iterator[str]:
     """Every item that may match, passing over most of the rest without describing them."""
     listing, learnt = items.bundle.listing, items.learnt
-    popular = items.loaded.popular
-    passing = items.carrying(request.tag) & (items.hidden == request.hidden)
-    rows = np.concatenate([popular[passing[popular]], np.arange(learnt, len(listing.ids))])
     changed = list(items.facts)
-    changed_rows = listing.ids.rows(changed).tolist()
-    retitled = {
-        row
-        for row, item in zip(changed_rows, items.facts.values(), strict=True)
-        if item.title is not None
-    }
-    titles = items.loaded.folded_titles
+    changed_rows = listing.ids.rows(changed)
+    is_retitled = np.array([item.title is not None for item in items.facts.values()], np.bool_)
+    retitled = changed_rows[is_retitled & (changed_rows != MISSING)]
+    possible = items.loaded.title_sieve.may_hold(words)
+    possible[retitled] = True
+    possible[:learnt] &= (items.carrying(request.tag) & (items.hidden == request.hidden))[:learnt]
+    popular = items.loaded.popular
+    unlearnt = learnt + np.flatnonzero(possible[learnt:])
+    rows = np.concatenate([popular[possible.take(popular)], unlearnt], dtype=np.int32)
     for start in range(0, len(rows), _ROWS_AT_ONCE):
-        some = rows[start : start + _ROWS_AT_ONCE].tolist()
-        for word in words:
-            some = [row for row in some if word in titles[row] or row in retitled]
-        yield from map(listing.ids.strings.__getitem__, some)
-    yield from (item_id for item_id, row in zip(changed, changed_rows, strict=True) if row < 0)
+        some = rows[start : start + _ROWS_AT_ONCE]
+        for item_id, title in zip(
+            listing.ids.strings.take(some), listing.titles.take(some), strict=True
+        ):
+            if item_id in items.facts or _holds(title, words):
+                yield item_id
+    yield from (changed[position] for position in np.flatnonzero(changed_rows == MISSING))

@@ -11,6 +11,7 @@ from arcrec.bundle.folder import read_bundle
 from arcrec.context import live_weighting
 from arcrec.errors import BundleError
 from arcrec.index.searcher import Searcher
+from arcrec.recommender.titles import TitleSieve
 from arcrec.registry import Registry
 
 
@@ -33,8 +34,8 @@ class LoadedModel:
         return self.bundle.listing.tag_names.strings.tolist()
 
     @cached_property
-    def folded_titles(self) -> list[str]:
-        return [title.casefold() for title in self.bundle.listing.titles.tolist()]
+    def title_sieve(self) -> TitleSieve:
+        return TitleSieve(self.bundle.listing.titles)
 
 
 def load_model(registry: Registry, version: str) -> LoadedModel:

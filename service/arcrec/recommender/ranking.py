@@ -6,7 +6,7 @@ import numpy as np
 
 from arcrec.arrays import Floats, Rows
 from arcrec.recommender.items import LiveItems, Selection
-from arcrec.recommender.rowsets import union, without
+from arcrec.recommender.rowsets import union, within, without
 
 Ranked = tuple[Rows, Floats]
 
@@ -21,12 +21,20 @@ class Eligible:
 
     def among(self, rows: Rows) -> Rows:
         rows = without(rows[self.selection.allowed[rows]], self.excluded)
-        return rows if self.only is None else without(rows, without(rows, self.only))
+        return rows if self.only is None else within(rows, self.only)
+
+    def rows(self) -> Rows:
+        """All of them, ascending."""
+        if self.only is not None:
+            return self.among(self.only)
+        allowed = self.selection.allowed.copy()
+        allowed[self.excluded] = False
+        return np.flatnonzero(allowed).astype(np.int32)
 
 
 def by_popularity(items: LiveItems, eligible: Eligible, k: int) -> Ranked:
     if eligible.only is not None:
-        rows = eligible.among(eligible.only)
+        rows = eligible.rows()
         return _best(k, (rows, items.popularity[rows]))
     leaders = eligible.selection.popular[: k + len(eligible.excluded)]
     rows = without(leaders, eligible.excluded)[:k]
@@ -37,7 +45,7 @@ def by_score(
     items: LiveItems, eligible: Eligible, k: int, query: Floats, biased: bool = True
 ) -> Ranked:
     if eligible.only is not None:
-        rows = eligible.among(eligible.only)
+        rows = eligible.rows()
         return _best(k, (rows, items.scores(query, rows, biased)))
     selection, excluded = eligible.selection, eligible.excluded
     if not items.overlay.ids:

@@ -21,6 +21,11 @@ def without(rows: Rows, ascending: Rows) -> Rows:
     return _without()(rows, ascending) if len(ascending) else rows
 
 
+def within(rows: Rows, ascending: Rows) -> Rows:
+    """Those of the ascending `rows` that are in `ascending` too."""
+    return without(rows, without(rows, ascending))
+
+
 @unchecked(NO_ROWS, NO_ROWS)
 @kernel(nogil=False)
 def _merged(first: Rows, second: Rows) -> Rows:
