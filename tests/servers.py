@@ -10,11 +10,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import httpx
-import uvicorn
 
 from arcrec import Client
-from arcrec.api.app import App
 from arcrec.api.settings import ServerSettings
+from arcrec.api.worker import make_server
 from tests.redis_server import free_port
 
 ADMIN_KEY = "the-admin-key"
@@ -58,8 +57,7 @@ def _connected(port, process=None):
 def serving(folder, **settings):
     """One worker, on the registry and the state in `folder`."""
     places = {"models": str(folder / "models"), "state": str(folder / "state.db")}
-    app = App(ServerSettings(**{**places, "admin_key": ADMIN_KEY, **settings}))
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="on", ws="none"))
+    server = make_server(ServerSettings(**{**places, "admin_key": ADMIN_KEY, **settings}))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         thread = threading.Thread(target=server.run, args=[[listener]])

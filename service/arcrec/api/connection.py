@@ -1,9 +1,13 @@
-"""uvicorn's fastest HTTP parser, with the limit on a request's head that it lacks."""
+"""uvicorn's fastest HTTP parser, with fewer writes and a limit on a request's head."""
+
+import asyncio
+from typing import cast
 
 import orjson
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from arcrec.api.dispatch import problem
+from arcrec.api.gathering import GatheringTransport
 from arcrec.schemas.limits import MAX_HEAD_BYTES
 
 _TOO_LONG = f"the URL and headers may be at most {MAX_HEAD_BYTES} bytes: POST takes long lists"
@@ -13,6 +17,10 @@ class Connection(HttpToolsProtocol):
     """Without the limit, one endless header would fill the memory before any key is checked."""
 
     _held_bytes = 0  # received since a head ended or some body came
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self.transport = cast(asyncio.Transport, GatheringTransport(transport, self.loop))
 
     def data_received(self, data: bytes) -> None:
         request = self.cycle

@@ -14,13 +14,11 @@ from arcrec.api.settings import ServerSettings
 GRACE_SECONDS = 20
 
 
-def run_worker(settings: ServerSettings, listener: socket.socket) -> None:
-    """Serves until SIGTERM or SIGINT, or until the supervisor, if there is one, is gone."""
+def make_server(settings: ServerSettings) -> uvicorn.Server:
     # Here, so that a supervisor does not load numba.
     from arcrec.api.app import App
     from arcrec.api.connection import Connection
 
-    set_up_logging()
     app = App(settings)
     config = uvicorn.Config(
         app,
@@ -37,6 +35,13 @@ def run_worker(settings: ServerSettings, listener: socket.socket) -> None:
     )
     server = uvicorn.Server(config)
     app.service.is_draining = lambda: server.should_exit
+    return server
+
+
+def run_worker(settings: ServerSettings, listener: socket.socket) -> None:
+    """Serves until SIGTERM or SIGINT, or until the supervisor, if there is one, is gone."""
+    set_up_logging()
+    server = make_server(settings)
     if supervisor := multiprocessing.parent_process():
 
         def stop_with_supervisor() -> None:
