@@ -16,6 +16,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _LANES = Path(__file__).parent / "index" / "lanes.py"
 
+# Options of kernels that a request calls. They allocate nothing, so numba's reference counting can
+# go, which also makes an array three times cheaper to pass. Inner ones need no Python entry.
+OUTER = {"_nrt": False, "no_cfunc_wrapper": True}
+INNER = {**OUTER, "no_cpython_wrapper": True, "forceinline": True}
+BRIEF = {**OUTER, "nogil": False}  # for work that takes less than letting go of the GIL would
+
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """`numba.njit` with `options`: free of the GIL, compiled at first call, cached on disk.

@@ -15,8 +15,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from arcrec.arrays import Floats, Rows, frozen
-from arcrec.compiled import kernel, unchecked
+from arcrec.compiled import BRIEF, kernel, unchecked
 from arcrec.errors import InputError
+from arcrec.index.lanes import LANES, prefetch
 from arcrec.model import Anchors, ContextConstants
 from arcrec.weighting import Weighting
 
@@ -59,7 +60,9 @@ def request_weight(constants: ContextConstants, is_prior: bool) -> float:
 
 def moved(start: Floats, weight: float, space: Space, rows: Rows, weights: Floats) -> Floats:
     """`start` (dim,), worth `weight` items, pulled to each row, or pushed if its weight is < 0."""
-    return _moved()(start, weight, rows, weights, *space)
+    summed, query = np.zeros(len(start), np.float32), np.empty(len(start), np.float32)
+    _move()(start, weight, rows, weights, *space, summed, query)
+    return query
 
 
 def blended(query: Floats, context_vector: Floats, share: float) -> Floats:
@@ -75,9 +78,10 @@ def blended(query: Floats, context_vector: Floats, share: float) -> Floats:
 @unchecked(
     *(_VECTOR, 0.0, np.empty(0, np.int32), _VECTOR),
     *(_VECTOR, _VECTOR, _VECTOR[None, None], _VECTOR[None], _VECTOR[None]),
+    *(_VECTOR, _VECTOR),
 )
-@kernel(nogil=False)
-def _moved(
+@kernel(**BRIEF)
+def _move(
     start: Floats,
     weight: float,
     rows: Rows,
@@ -87,16 +91,20 @@ def _moved(
     maps: Floats,
     learnt: Floats,
     placed: Floats,
-) -> Floats:
+    summed: Floats,
+    query: Floats,
+) -> None:
     dim, net, evidence = len(start), 0.0, 0.0
-    summed = np.zeros(dim, np.float32)
+    for row in rows:
+        for axis in range(0, dim, LANES):
+            prefetch(learnt, np.int64(row) * dim + axis)
     for position in range(len(rows)):
         row = rows[position]
         vector = learnt[row] if row < len(learnt) else placed[row - len(learnt)]
         net, evidence = net + weights[position], evidence + abs(weights[position])
         for axis in range(dim):
             summed[axis] += weights[position] * (vector[axis] - centre[axis])
-    query, total = np.empty(dim, np.float32), weight + evidence
+    total = weight + evidence
     for axis in range(dim):
         query[axis] = start[axis] + np.float32(net / total) * (prior[axis] - start[axis])
     sharpness = evidence / (evidence + _HALF_SHARP)
@@ -105,4 +113,3 @@ def _moved(
         sharp = np.float32(summed[line] * sharpness / total)
         for axis in range(dim):
             query[axis] += broad * maps[0, line, axis] + sharp * maps[1, line, axis]
-    return query

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arcrec.arrays import Floats, Mask, Offsets, Rows, Times
-from arcrec.compiled import kernel
+from arcrec.compiled import INNER, OUTER, kernel, unchecked
 
 # What an event does. An event type is one row of (weight, role).
 GLANCE, SEEN, RETURN, DISLIKED = range(4)
@@ -18,9 +18,9 @@ OLDEST_WEIGHT = 0.02
 # No single pair may outweigh this many ordinary ones.
 HEAVIEST_COUNT = 16.0
 
-# These allocate nothing, and counting references to their arrays would cost more than their work.
-_INNER = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+_EVENT_TYPES = tuple(map(np.dtype, (np.int32, np.float32, np.float64, np.uint16)))
 
+Order = NDArray[np.uint32]
 Events = tuple[Rows, Floats, Times, NDArray[np.uint16]]
 """Item rows, values, times and types. Each of the last three may be empty."""
 
@@ -29,7 +29,7 @@ Netted = tuple[Offsets, Rows, Floats, Mask, Mask, Floats]
 
 
 class Rule(NamedTuple):
-    """The numbers of a `Weighting`. It is passed as a plain tuple, which dispatches faster."""
+    """The numbers of a `Weighting`."""
 
     curve: float
     typical_value: float
@@ -40,26 +40,43 @@ class Rule(NamedTuple):
     strength_decay: float
 
 
-@kernel()
 def net_events(
-    offsets: Offsets,
-    order: NDArray[np.uint32],
-    events: Events,
-    types: Floats,
-    rule: tuple[float, float, float, float, float, float, float],
-    now: float,
+    offsets: Offsets, order: NDArray[Any], events: Events, types: Floats, rule: Rule, now: float
 ) -> Netted:
     """One entry for each pair of a user and an item.
 
     `order[offsets[user]:offsets[user + 1]]` are the positions of a user's events, sorted by item.
     """
+    offsets, order = np.ascontiguousarray(offsets, np.int64), np.ascontiguousarray(order, np.uint32)
+    columns = tuple(map(np.ascontiguousarray, events, _EVENT_TYPES))
+    netted = _room(len(offsets), len(order))
+    pairs = _net_users()(offsets, order, columns, types, rule, now, netted)
+    ends, rows, weights, seen, disliked, strengths = netted
+    return ends, rows[:pairs], weights[:pairs], seen[:pairs], disliked[:pairs], strengths[:pairs]
+
+
+def _room(offsets: int, pairs: int) -> Netted:
+    rows, weights = np.empty(pairs, np.int32), np.empty(pairs, np.float32)
+    seen, disliked = np.empty(pairs, np.bool_), np.empty(pairs, np.bool_)
+    return np.zeros(offsets, np.int64), rows, weights, seen, disliked, np.empty(pairs, np.float32)
+
+
+@unchecked(
+    *(np.empty(0, np.int64), np.empty(0, np.uint32), tuple(np.empty(0, t) for t in _EVENT_TYPES)),
+    *(np.empty((0, 2), np.float32), Rule(*[0.0] * 7), 0.0, _room(0, 0)),
+)
+@kernel(**OUTER)
+def _net_users(
+    offsets: Offsets,
+    order: Order,
+    events: Events,
+    types: Floats,
+    rule: Rule,
+    now: float,
+    out: Netted,
+) -> int:
     item_rows = events[0]
-    pair_offsets = np.zeros(len(offsets), np.int64)
-    rows = np.empty(len(order), np.int32)
-    weights = np.empty(len(order), np.float32)
-    strengths = np.empty(len(order), np.float32)
-    seen = np.empty(len(order), np.bool_)
-    disliked = np.empty(len(order), np.bool_)
+    pair_offsets, rows, weights, seen, disliked, strengths = out
     pair = 0
     for user in range(len(offsets) - 1):
         start = offsets[user]
@@ -68,17 +85,17 @@ def net_events(
             stop = start + 1
             while stop < offsets[user + 1] and item_rows[order[stop]] == rows[pair]:
                 stop += 1
-            netted = _net_pair(order[start:stop], events, types, Rule(*rule), now)
+            netted = _net_pair(order[start:stop], events, types, rule, now)
             weights[pair], seen[pair], strengths[pair] = netted
             disliked[pair] = weights[pair] < 0
             pair, start = pair + 1, stop
         pair_offsets[user + 1] = pair
-    return pair_offsets, rows[:pair], weights[:pair], seen[:pair], disliked[:pair], strengths[:pair]
+    return pair
 
 
-@kernel(**_INNER)
+@kernel(**INNER)
 def _net_pair(
-    positions: NDArray[np.uint32], events: Events, types: Floats, rule: Rule, now: float
+    positions: Order, events: Events, types: Floats, rule: Rule, now: float
 ) -> tuple[float, bool, float]:
     """The weight of one pair, whether it counts as seen, and its strength."""
     disliked_at = seen_at = rated_at = -np.inf
@@ -120,7 +137,7 @@ def _net_pair(
     return peak * _curve(size, rule.curve), seen, kept * strength
 
 
-@kernel(**_INNER)
+@kernel(**INNER)
 def _read_event(position: Any, events: Events, types: Floats, rule: Rule, now: float) -> Any:
     """An event's type weight, role, value and time. An undated event is as old as can be."""
     _, values, times, codes = events
@@ -135,14 +152,14 @@ def _read_event(position: Any, events: Events, types: Floats, rule: Rule, now: f
     return np.float64(types[code, 0]), role, value, -1e18 if np.isnan(time) else time
 
 
-@kernel(**_INNER)
+@kernel(**INNER)
 def _recency(time: float, rule: Rule, now: float) -> float:
     if rule.weight_decay == 0 or time >= now:
         return 1.0
     return OLDEST_WEIGHT + (1 - OLDEST_WEIGHT) * float(np.exp2((time - now) * rule.weight_decay))
 
 
-@kernel(**_INNER)
+@kernel(**INNER)
 def _curve(size: float, curve: float) -> float:
     """A factor that is 1 for the top rating, or for one event of the typical count."""
     if curve == _NONE:

@@ -5,11 +5,10 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 from arcrec import netting
-from arcrec.arrays import Floats, Mask, Offsets, Rows, Times, frozen
+from arcrec.arrays import Floats, Mask, Offsets, Rows, Times
 from arcrec.facts import DISLIKE
 
 DAY = 86_400.0
@@ -62,20 +61,20 @@ class Weighting(BaseModel):
         other = len(names) - 1
         type_codes = [codes.get(name.lower(), other) if name else 0 for name in types]
         events = (item_rows, values, times, np.array(type_codes, np.uint16))
-        offsets = np.array([0, len(item_rows)], np.int64)
-        order = item_rows.argsort(kind="stable").astype(np.uint32)
-        return Affinities(*self._net(offsets, order, events, self._live_types, now)[1:])
+        offsets, order = np.array([0, len(item_rows)]), item_rows.argsort(kind="stable")
+        netted = netting.net_events(offsets, order, events, self._live_types, self._rule, now)
+        return Affinities._make(netted[1:])
 
     def weigh_log(
         self,
         offsets: Offsets,
-        order: NDArray[np.uint32],
+        order: netting.Order,
         events: netting.Events,
         type_names: Sequence[str],
     ) -> netting.Netted:
         """Nets the events of many users, decayed to `reference_time`. See `net_events`."""
         types = self._type_table(type_names or [""])
-        return self._net(offsets, order, events, types, self.reference_time)
+        return netting.net_events(offsets, order, events, types, self._rule, self.reference_time)
 
     @property
     def has_bonus(self) -> bool:
@@ -92,18 +91,6 @@ class Weighting(BaseModel):
     def seen_among(self, type_names: Sequence[str]) -> tuple[str, ...]:
         """The named types whose events count as seen."""
         return tuple(name for name in type_names if name and self._role(name) == netting.SEEN)
-
-    def _net(
-        self,
-        offsets: Offsets,
-        order: NDArray[np.uint32],
-        events: netting.Events,
-        types: Floats,
-        now: float,
-    ) -> netting.Netted:
-        item_rows, values, times, codes = events
-        events = (frozen(item_rows), frozen(values), frozen(times), codes)
-        return netting.net_events(offsets, order, events, types, self._rule, float(now))
 
     def _type_table(self, names: Sequence[str]) -> Floats:
         rows = [(self.type_weights.get(name, 1.0), self._role(name)) for name in names]
@@ -130,11 +117,11 @@ class Weighting(BaseModel):
         return self._type_table(self._type_codes[0])
 
     @cached_property
-    def _rule(self) -> tuple[float, float, float, float, float, float, float]:
+    def _rule(self) -> netting.Rule:
         lowest, top = self.rating_scale or (0.0, 0.0)
         # On any scale the lowest rating stands where 1 does among 5 stars: at a fifth of the top.
         floor = lowest - (top - lowest) / 4
-        return (
+        return netting.Rule(
             float(netting.CURVES.index(self.value_weights)),
             self.typical_value or 1.0,
             floor,

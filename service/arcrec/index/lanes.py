@@ -17,11 +17,6 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 LANES = 16
 INT32 = ir.IntType(32)
 
-# Options of search kernels. They allocate nothing, so numba's reference counting can go, which
-# also makes an array argument three times cheaper to pass. Inner ones need no Python entry.
-OUTER = {"_nrt": False, "no_cfunc_wrapper": True}
-INNER = {**OUTER, "no_cpython_wrapper": True, "forceinline": True}
-
 
 def whole_lanes(count: int) -> int:
     return -(-count // LANES) * LANES

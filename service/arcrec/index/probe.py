@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arcrec.arrays import Floats
-from arcrec.compiled import kernel
+from arcrec.compiled import INNER, kernel
 from arcrec.index.byte_products import GROUP, GROUP_BYTES, add_products
 from arcrec.index.codes import CODE_RANGE, CODE_ZERO, SCALE, Blocks, Layout
 from arcrec.index.lanes import (
-    INNER,
     LANES,
     absolute,
     greater,

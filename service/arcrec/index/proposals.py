@@ -6,9 +6,8 @@ from functools import cache
 import numpy as np
 
 from arcrec.arrays import Floats, Mask, NamedArrays, Rows
-from arcrec.compiled import entry_point, kernel
+from arcrec.compiled import OUTER, entry_point, kernel
 from arcrec.index.kinds import PROPOSERS
-from arcrec.index.lanes import OUTER
 from arcrec.index.options import IndexInfo
 from arcrec.index.protocol import Settings
 from arcrec.index.ranking import exclude, rank, release, take

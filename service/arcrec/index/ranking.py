@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arcrec.arrays import Floats, Rows
-from arcrec.compiled import kernel
-from arcrec.index.lanes import INNER
+from arcrec.compiled import INNER, kernel
 from arcrec.index.scoring import Doubles, Items, true_score
 
 Keys = NDArray[np.int64]  # a score and a row each, packed so that the best is the smallest

@@ -18,8 +18,7 @@ from typing import Self, get_args
 import numpy as np
 
 from arcrec.arrays import Floats, NamedArrays, unit
-from arcrec.compiled import entry_point, kernel
-from arcrec.index.lanes import OUTER
+from arcrec.compiled import OUTER, entry_point, kernel
 from arcrec.index.protocol import stored
 from arcrec.index.scoring import COSINE, EUCLIDEAN, refusal
 from arcrec.model import Metric, Model

@@ -4,19 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from arcrec.compiled import kernel
+from arcrec.compiled import INNER, kernel
 from arcrec.index.codes import RADIUS, Blocks
-from arcrec.index.lanes import (
-    INNER,
-    LANES,
-    first_lane,
-    greater,
-    largest,
-    load,
-    reaching,
-    splat,
-    store,
-)
+from arcrec.index.lanes import LANES, first_lane, greater, largest, load, reaching, splat, store
 from arcrec.index.probe import Probe, estimate, terms_of
 from arcrec.index.scratch import Scratch
 

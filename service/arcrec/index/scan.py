@@ -6,9 +6,8 @@ from functools import cache
 import numpy as np
 
 from arcrec.arrays import Floats, Offsets, Rows
-from arcrec.compiled import entry_point, kernel
+from arcrec.compiled import OUTER, entry_point, kernel
 from arcrec.index.codes import NO_BLOCKS, Cells, Layout
-from arcrec.index.lanes import OUTER
 from arcrec.index.probe import make_probe
 from arcrec.index.ranking import exclude, rank, release, row_of, score_of
 from arcrec.index.scoring import (

@@ -8,26 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arcrec.arrays import Floats, Rows, frozen
-from arcrec.compiled import entry_point, kernel
+from arcrec.compiled import INNER, OUTER, entry_point, kernel
 from arcrec.errors import InputError
-from arcrec.index.lanes import (
-    INNER,
-    LANES,
-    OUTER,
-    load,
-    prefetch,
-    splat,
-    store,
-    to_double,
-    total,
-    whole_lanes,
-)
+from arcrec.index.lanes import LANES, load, prefetch, splat, store, to_double, total, whole_lanes
 from arcrec.model import Metric
 
 COSINE, DOT, EUCLIDEAN = range(3)  # in the order of `Metric`
 NO_ROWS: Rows = frozen(np.empty(0, np.int32))
 REFUSED = -1  # what a kernel returns for a query that cannot be scored
 LONGEST_QUERY = 1e18  # its square still fits a float32
+_AHEAD = 6  # rows between the one being fetched and the one being scored
 
 Doubles = NDArray[np.float64]
 
@@ -101,6 +91,7 @@ def _score_rows(
     for position in range(len(rows)):
         if not 0 <= rows[position] < len(items.vectors):
             return position
+        fetch_item(items, np.int64(rows[min(position + _AHEAD, len(rows) - 1)]))
         scores[position] = true_score(items, target, np.int64(rows[position]), biased)
     return len(rows)
 

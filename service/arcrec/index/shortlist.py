@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from arcrec.arrays import Floats
-from arcrec.compiled import kernel
+from arcrec.compiled import INNER, kernel
 from arcrec.index.codes import RADIUS, Layout
 from arcrec.index.lanes import (
-    INNER,
     LANES,
     first_lane,
     greater,

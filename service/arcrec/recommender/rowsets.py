@@ -3,8 +3,10 @@
 import numpy as np
 
 from arcrec.arrays import Rows
-from arcrec.compiled import kernel, unchecked
+from arcrec.compiled import BRIEF, kernel, unchecked
 from arcrec.index.searcher import NO_ROWS
+
+_INT32 = np.dtype(np.int32)
 
 
 def union(ascending: Rows, others: Rows) -> Rows:
@@ -13,12 +15,16 @@ def union(ascending: Rows, others: Rows) -> Rows:
         return ascending
     others = others.copy()
     others.sort()
-    return _merged()(ascending, others)
+    merged = np.empty(len(ascending) + len(others), _INT32)
+    return merged[: _merge()(ascending, others, merged)]
 
 
 def without(rows: Rows, ascending: Rows) -> Rows:
     """`rows`, in their order, less those in `ascending`."""
-    return _without()(rows, ascending) if len(ascending) else rows
+    if not len(ascending):
+        return rows
+    kept = np.empty(len(rows), _INT32)
+    return kept[: _keep_others()(rows, ascending, kept)]
 
 
 def within(rows: Rows, ascending: Rows) -> Rows:
@@ -26,10 +32,9 @@ def within(rows: Rows, ascending: Rows) -> Rows:
     return without(rows, without(rows, ascending))
 
 
-@unchecked(NO_ROWS, NO_ROWS)
-@kernel(nogil=False)
-def _merged(first: Rows, second: Rows) -> Rows:
-    merged = np.empty(len(first) + len(second), np.int32)
+@unchecked(NO_ROWS, NO_ROWS, NO_ROWS)
+@kernel(**BRIEF)
+def _merge(first: Rows, second: Rows, merged: Rows) -> int:
     size = left = right = 0
     while left < len(first) or right < len(second):
         if right == len(second) or (left < len(first) and first[left] <= second[right]):
@@ -41,13 +46,12 @@ def _merged(first: Rows, second: Rows) -> Rows:
         if size == 0 or merged[size - 1] != row:
             merged[size] = row
             size += 1
-    return merged[:size]
+    return size
 
 
-@unchecked(NO_ROWS, NO_ROWS)
-@kernel(nogil=False)
-def _without(rows: Rows, ascending: Rows) -> Rows:
-    kept = np.empty(len(rows), np.int32)
+@unchecked(NO_ROWS, NO_ROWS, NO_ROWS)
+@kernel(**BRIEF)
+def _keep_others(rows: Rows, ascending: Rows, kept: Rows) -> int:
     size = 0
     for row in rows:
         low, high = 0, len(ascending) - 1
@@ -57,4 +61,4 @@ def _without(rows: Rows, ascending: Rows) -> Rows:
         if ascending[low] != row:
             kept[size] = row
             size += 1
-    return kept[:size]
+    return size

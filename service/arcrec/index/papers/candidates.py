@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arcrec.arrays import Floats, NamedArrays, Rows
-from arcrec.compiled import kernel
-from arcrec.index.lanes import INNER, LANES, OUTER, load, prefetch, splat, store, total, whole_lanes
+from arcrec.compiled import INNER, OUTER, kernel
+from arcrec.index.lanes import LANES, load, prefetch, splat, store, total, whole_lanes
 from arcrec.index.papers.checks import finite
 from arcrec.index.papers.heap import Heap, replace_cheapest
 

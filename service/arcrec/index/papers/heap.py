@@ -5,8 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from arcrec.arrays import Floats, Rows
-from arcrec.compiled import kernel
-from arcrec.index.lanes import INNER
+from arcrec.compiled import INNER, kernel
 
 
 class Heap(NamedTuple):

@@ -11,8 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from arcrec.arrays import Floats, NamedArrays, Rows, unit
-from arcrec.compiled import kernel
-from arcrec.index.lanes import INNER, OUTER
+from arcrec.compiled import INNER, OUTER, kernel
 from arcrec.index.papers.budgeted import BucketIndex, sphere_points
 from arcrec.index.papers.candidates import Candidates, add, add_all, begin
 from arcrec.index.papers.checks import finite, rows_below, starts_of

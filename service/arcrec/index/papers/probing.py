@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arcrec.arrays import Floats, Rows
-from arcrec.compiled import kernel
-from arcrec.index.lanes import INNER, OUTER
+from arcrec.compiled import INNER, OUTER, kernel
 from arcrec.index.papers.candidates import Candidates, add, add_all, begin, project
 from arcrec.index.papers.hashes import FARTHEST
 from arcrec.index.papers.heap import Heap, pop, push

@@ -9,18 +9,8 @@ from typing import Any
 import numpy as np
 
 from arcrec.arrays import Floats, Rows
-from arcrec.compiled import kernel
-from arcrec.index.lanes import (
-    INNER,
-    LANES,
-    OUTER,
-    first_lane,
-    load,
-    reaching,
-    splat,
-    store,
-    to_float,
-)
+from arcrec.compiled import INNER, OUTER, kernel
+from arcrec.index.lanes import LANES, first_lane, load, reaching, splat, store, to_float
 from arcrec.index.papers.candidates import Candidates, aim, begin, keep, offer, project
 from arcrec.index.papers.forest import CUT, HIGH, LOW, Forest
 from arcrec.index.papers.heap import Heap, pop, push
