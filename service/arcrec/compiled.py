@@ -70,12 +70,13 @@ def entry_point(function: Any, *examples: Any) -> Callable[..., Any]:
     That check costs more than a search. Without it, writable and read-only arrays also share one
     compilation, and the caller answers for every array's dtype, dimensions and layout.
     """
-    return cast(Callable[..., Any], function.compile(tuple(map(_numba_type, examples))))
+    return cast(Callable[..., Any], function.compile(tuple(map(numba_type, examples))))
 
 
-def _numba_type(example: Any) -> Any:
+def numba_type(example: Any) -> Any:
+    """As `numba.typeof`, but every array counts as writable and contiguous."""
     if isinstance(example, tuple):
-        return numba.types.BaseTuple.from_types(list(map(_numba_type, example)), type(example))
+        return numba.types.BaseTuple.from_types(list(map(numba_type, example)), type(example))
     if isinstance(example, np.ndarray):
         return numba.types.Array(numba.from_dtype(example.dtype), example.ndim, "C")
     return numba.typeof(example)

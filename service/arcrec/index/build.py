@@ -1,12 +1,12 @@
 """Builds an index for a model, and tunes it to a recall."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
 from arcrec.arrays import Floats, NamedArrays, RowLists
+from arcrec.cores import available_cores
 from arcrec.index.arranging import in_cells, in_one_run
 from arcrec.index.kinds import PROPOSERS, Efforts, IvfSettings, numbers_of, parse_parameters
 from arcrec.index.options import IndexInfo, IndexOptions, Kind, Parameters
@@ -40,7 +40,7 @@ def build_index(
         progress("Building the index", 1)
         return plain
     samples = draw_samples(model, seen, extra_queries, options.seed)
-    job = Job(options.seed, options.threads or os.cpu_count() or 1)
+    job = Job(options.seed, options.threads or available_cores())
     with ThreadPoolExecutor(job.threads) as pool:
         builder = _Builder(model, options, samples, job, pool, plain)
         if options.kind in PROPOSERS:

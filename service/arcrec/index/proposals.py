@@ -14,7 +14,7 @@ from arcrec.index.ranking import exclude, rank, release, take
 from arcrec.index.reduction import Reduction
 from arcrec.index.scan import SHORT_LIST
 from arcrec.index.scoring import NO_ITEMS, NO_ROWS, Items, take_query
-from arcrec.index.scratch import Scratch, Scratches
+from arcrec.index.scratch import scratch_at
 from arcrec.model import Model
 
 # An index does not know what is eligible, and tuning tries lists of up to 100. Deeper searches
@@ -39,7 +39,7 @@ class Proposals:
         effort = self.index.efforts()[-1] if effort is None else effort
         return np.unique(self.index.propose(self._reduction.point(query), count, effort))
 
-    def fill(self, scratch: Scratch, request: Request, rows: Rows, scores: Floats) -> bool:
+    def fill(self, scratch: int, request: Request, rows: Rows, scores: Floats) -> bool:
         """Fills `rows` and `scores` from the index, or returns False if it cannot."""
         query, excluded, allowed, biased, effort = request
         if len(rows) > LONGEST_LIST or len(excluded) > MOST_INELIGIBLE:
@@ -55,14 +55,14 @@ class Proposals:
 
 @cache
 def _compiled() -> Callable[..., int]:
-    floats, scratch = np.empty(0, np.float32), Scratches(0, 0, 0).mine
-    return entry_point(_choose, NO_ITEMS, scratch, floats, NO_ROWS, NO_ROWS, True, NO_ROWS, floats)
+    floats = np.empty(0, np.float32)
+    return entry_point(_choose, NO_ITEMS, 0, floats, NO_ROWS, NO_ROWS, True, NO_ROWS, floats)
 
 
 @kernel(**OUTER)
 def _choose(
     items: Items,
-    scratch: Scratch,
+    scratch_address: int,
     query: Floats,
     proposed: Rows,
     excluded: Rows,
@@ -70,6 +70,7 @@ def _choose(
     rows: Rows,
     scores: Floats,
 ) -> int:
+    scratch = scratch_at(scratch_address)
     if not take_query(items.metric, query, scratch.target):
         return -1
     exclude(scratch.taken, excluded)

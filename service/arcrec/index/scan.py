@@ -7,19 +7,12 @@ import numpy as np
 
 from arcrec.arrays import Floats, Offsets, Rows
 from arcrec.compiled import OUTER, entry_point, kernel
-from arcrec.index.codes import NO_BLOCKS, Cells, Layout
 from arcrec.index.probe import make_probe
 from arcrec.index.ranking import exclude, rank, release, row_of, score_of
-from arcrec.index.scoring import (
-    NO_ITEMS,
-    NO_ROWS,
-    REFUSED,
-    Items,
-    fetch_item,
-    take_query,
-)
-from arcrec.index.scratch import Scratch, Scratches
+from arcrec.index.scoring import NO_ROWS, REFUSED, fetch_item, take_query
+from arcrec.index.scratch import scratch_at
 from arcrec.index.shortlist import nothing_found, sweep, visit_cells
+from arcrec.index.subsets import searched_at
 
 EXHAUSTIVE = -1.0  # the effort of an exact search
 SHORT_LIST = 10  # what `effort` is tuned for; a shorter list is the start of such a list
@@ -29,27 +22,20 @@ FIRST_LOOK = 0.3  # the effort with which an exact search raises its floor befor
 @cache
 def compiled_one() -> Callable[..., int]:
     floats = np.empty(0, np.float32)
-    return entry_point(search, *_examples(), floats, NO_ROWS, True, 0.0, NO_ROWS, floats)
+    return entry_point(search, 0, 0, floats, NO_ROWS, True, 0.0, NO_ROWS, floats)
 
 
 @cache
 def compiled_many() -> Callable[..., int]:
     floats, rows = np.empty((0, 0), np.float32), np.empty((0, 0), np.int32)
     lists = (np.empty(0, np.int64), NO_ROWS)
-    return entry_point(_search_many, *_examples(), floats, lists, True, 0.0, rows, floats)
-
-
-def _examples() -> tuple[Items, Layout, Scratch]:
-    rows, live = np.empty((0, 0), np.int32), np.empty(0, np.uint16)
-    layout = Layout(NO_ITEMS.biases, NO_BLOCKS, rows, live, Cells(NO_BLOCKS, NO_ROWS))
-    return NO_ITEMS, layout, Scratches(0, 0, 0).mine
+    return entry_point(_search_many, 0, 0, floats, lists, True, 0.0, rows, floats)
 
 
 @kernel(**OUTER)
 def _search_many(
-    items: Items,
-    layout: Layout,
-    scratch: Scratch,
+    subset_address: int,
+    scratch_address: int,
     queries: Floats,
     lists: tuple[Offsets, Rows],
     biased: bool,
@@ -62,16 +48,16 @@ def _search_many(
     for number in range(len(queries)):
         own = excluded[offsets[number] : offsets[number + 1]]
         query, found, values = queries[number], rows[number], scores[number]
-        if search(items, layout, scratch, query, own, biased, effort, found, values) == REFUSED:
+        count = search(subset_address, scratch_address, query, own, biased, effort, found, values)
+        if count == REFUSED:
             return number
     return len(queries)
 
 
 @kernel(**OUTER)
 def search(
-    items: Items,
-    layout: Layout,
-    scratch: Scratch,
+    subset_address: int,
+    scratch_address: int,
     query: Floats,
     excluded: Rows,
     biased: bool,
@@ -80,6 +66,7 @@ def search(
     scores: Floats,
 ) -> int:
     """Fills `rows` and `scores`, of length k, and returns how far, or `REFUSED`."""
+    (items, layout), scratch = searched_at(subset_address), scratch_at(scratch_address)
     if not take_query(items.metric, query, scratch.target):
         return REFUSED
     if len(rows) == 0:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from arcrec.arrays import Floats, Rows
 from arcrec.index.lanes import LANES, whole_lanes
+from arcrec.index.pinning import Pins
 from arcrec.index.ranking import Keys, Taken
 from arcrec.index.scoring import Doubles
 
@@ -28,20 +29,29 @@ class Scratch(NamedTuple):
     tally: NDArray[np.int64]  # (1,): blocks scanned so far
 
 
+def _scratch(items: int, dim: int, cells: int) -> Scratch:
+    return Scratch(
+        np.zeros(whole_lanes(dim)),
+        np.zeros(whole_lanes(dim), np.int8),
+        np.zeros(items // 8 + 1, np.uint8),
+        np.empty(2 * items, np.int64),
+        np.empty(LONGEST_TRACKED, np.float32),
+        np.empty(2 * LANES, np.float32),
+        np.empty(cells, np.float32),
+        np.empty(cells, np.float32),
+        np.full(whole_lanes(cells // LANES), -np.inf, np.float32),
+        np.empty(items + 1, np.int32),
+        np.zeros(1, np.int64),
+    )
+
+
+_PINS = Pins(_scratch(0, 0, 0))
+scratch_at = _PINS.at
+
+
 class Scratches(threading.local):
-    """`mine` is the calling thread's own."""
+    """`mine` is the calling thread's own, which kernels find with `scratch_at(address)`."""
 
     def __init__(self, items: int, dim: int, cells: int) -> None:
-        self.mine = Scratch(
-            np.zeros(whole_lanes(dim)),
-            np.zeros(whole_lanes(dim), np.int8),
-            np.zeros(items // 8 + 1, np.uint8),
-            np.empty(2 * items, np.int64),
-            np.empty(LONGEST_TRACKED, np.float32),
-            np.empty(2 * LANES, np.float32),
-            np.empty(cells, np.float32),
-            np.empty(cells, np.float32),
-            np.full(whole_lanes(cells // LANES), -np.inf, np.float32),
-            np.empty(items + 1, np.int32),
-            np.zeros(1, np.int64),
-        )
+        self.mine = _scratch(items, dim, cells)
+        self.address, self._owners = _PINS.pin(self.mine)

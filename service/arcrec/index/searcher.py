@@ -1,6 +1,7 @@
 """Answers top-k queries from a model and its index."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -63,26 +64,27 @@ class Searcher:
         An `effort` overrides the tuned one. The search itself takes a few microseconds, so this
         method avoids every Python call that it can.
         """
-        items, allowed, size, layout, efforts = subset or self._everything
-        if items is not self._items:
+        if subset is None:
+            subset = self._everything
+        elif subset.items is not self._items:
             raise _foreign_subset()
         if effort is None:
-            effort = efforts[(k > SHORT_LIST) + (0 if biased else 2)]
+            effort = subset.efforts[(k > SHORT_LIST) + (0 if biased else 2)]
         query = np.ascontiguousarray(query, _FLOAT32)
         if query.shape != self._shape:
             raise refusal(query, self._dim)
         if excluded is not NO_ROWS:
             excluded = np.ascontiguousarray(excluded, _INT32).ravel()
-        if not 0 <= k <= size:
-            k = min(_not_negative(k), size)
+        if not 0 <= k <= subset.size:
+            k = min(_not_negative(k), subset.size)
         rows, scores = np.empty(k, _INT32), np.empty(k, _FLOAT32)
-        scratch = self._scratches.mine
+        searched, scratch = subset.pinned.address, self._scratches.address
         if self.proposals and effort != EXHAUSTIVE:
-            request = (query, excluded, allowed, biased, effort)
+            request = (query, excluded, subset.allowed, biased, effort)
             if self.proposals.fill(scratch, request, rows, scores):
                 return rows, scores
             effort = EXHAUSTIVE
-        count = self._scan(items, layout, scratch, query, excluded, biased, effort, rows, scores)
+        count = self._scan(searched, scratch, query, excluded, biased, effort, rows, scores)
         if count == k:
             return rows, scores
         if count == REFUSED:
@@ -125,7 +127,7 @@ class Searcher:
                 np.ascontiguousarray(excluded.offsets, np.int64).ravel(),
                 np.ascontiguousarray(excluded.rows, np.int32).ravel(),
             )
-            state = (self._items, subset.layout, self._scratches.mine)
+            state = subset.pinned.address, self._scratches.address
             done = scan.compiled_many()(*state, queries, lists, biased, effort, rows, scores)
         for number in range(done, len(queries)):  # The kernel stops at a query that it refuses.
             found, values = self.search(
@@ -152,7 +154,7 @@ class Searcher:
             raise InputError(f"must be {whole.size} booleans", "allowed")
         size = int(np.count_nonzero(allowed))
         if size == whole.size:
-            return whole._replace(allowed=allowed)
+            return replace(whole, allowed=allowed)
         layout = restrict(whole.layout, allowed)
         _, wide, _, wide_similar = whole.efforts
         efforts: tuple[float, ...] = (wide, wide, wide_similar, wide_similar)
@@ -170,7 +172,8 @@ class Searcher:
 
     def cost(self, k: int, subset: Subset | None = None) -> float:
         """Roughly how many microseconds a search takes."""
-        _, _, size, layout, _ = subset or self._everything
+        subset = subset or self._everything
+        size, layout = subset.size, subset.layout
         k = min(k, size)
         depth = max(k, 1) / SHORT_LIST * self._everything.size / max(size, 1)
         share = self._info.scanned_share * depth**0.6 if len(layout.cells.means.codes) else 1

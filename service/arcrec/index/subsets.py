@@ -1,13 +1,23 @@
 """Filters, prepared once for the many searches that use them."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from arcrec.arrays import Mask
-from arcrec.index.codes import VACANT, Blocks, Layout, aligned, in_blocks, lane_bits, undivided
+from arcrec.index.codes import (
+    NO_BLOCKS,
+    VACANT,
+    Blocks,
+    Layout,
+    aligned,
+    in_blocks,
+    lane_bits,
+    undivided,
+)
 from arcrec.index.lanes import LANES
-from arcrec.index.scoring import Items
+from arcrec.index.pinning import Pinned, Pins
+from arcrec.index.scoring import NO_ITEMS, Items
 
 # A subset is copied if it is this small, since scanning all of the copy then beats picking its
 # items out of the cells. The limit in bytes keeps a server's prepared filters small.
@@ -15,12 +25,24 @@ COPIED_SHARE = 1 / 6
 COPIED_BYTES = 2 << 20
 
 
-class Subset(NamedTuple):
+_NO_LAYOUT = Layout(
+    NO_ITEMS.biases, NO_BLOCKS, np.empty((0, 0), np.int32), np.empty(0, np.uint16), undivided(0)
+)
+_PINS = Pins((NO_ITEMS, _NO_LAYOUT))
+searched_at = _PINS.at
+
+
+@dataclass(frozen=True, slots=True)
+class Subset:
     items: Items  # of the searcher that made it
     allowed: Mask  # by item row
     size: int
     layout: Layout
     efforts: tuple[float, ...]  # short, long; then the same without the bias
+    pinned: Pinned = field(init=False)  # `items` and `layout`, for `searched_at`
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "pinned", _PINS.pin((self.items, self.layout)))
 
 
 def restrict(layout: Layout, allowed: Mask) -> Layout:

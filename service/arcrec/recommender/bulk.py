@@ -1,6 +1,5 @@
 """Lists for many users at once."""
 
-import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from arcrec.arrays import Floats, Mask, Rows
 from arcrec.bundle.strings import MISSING
+from arcrec.cores import available_cores
 from arcrec.facts import NO_FACTS, UserFacts
 from arcrec.recommender.answering import rank
 from arcrec.recommender.items import LiveItems
@@ -61,7 +61,7 @@ def rank_many(
         return Lists(batch, item_ids, *_ranked(items, request, batch, facts))
 
     batches = _everyone(items, store, size) if user_ids is None else _split(user_ids, size)
-    threads = threads or os.cpu_count() or 1
+    threads = threads or available_cores()
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[Lists]] = deque()
         for batch in batches:
