@@ -1,10 +1,12 @@
-"""Decides which items share a block of codes, and which blocks make up a cell."""
+"""Decides which items share a block, which blocks a cell, and which cells a district."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from arcrec.arrays import Floats, NamedArrays, Rows
-from arcrec.index.clustering import Labels, cluster, weighted_means
-from arcrec.index.codes import VACANT, encode, in_blocks, item_arrays
+from arcrec.index.clustering import Labels, Weights, cluster, in_groups, weighted_means
+from arcrec.index.codes import VACANT, Blocks, encode, in_blocks, item_arrays
 from arcrec.index.lanes import LANES, whole_lanes
 from arcrec.index.protocol import Job
 from arcrec.index.reduction import centre_of, directions, typical_length
@@ -24,25 +26,47 @@ def in_cells(model: Model, queries: Floats, answers: Rows, cells: int, job: Job)
     weights = np.sqrt(np.bincount(answers, minlength=len(vectors)) + 0.3)
     # The bias as a distance: moving an item this far changes its score at most as much.
     lifts = (biases - np.median(biases)) / typical_length(directions(model.metric, queries, centre))
-    labels = cluster(np.column_stack([vectors - centre, lifts]), weights, cells, job)
+    points = np.column_stack([vectors - centre, lifts])
+    labels = np.unique(cluster(points, weights, cells, job), return_inverse=True)[1]
+    neighbourly = in_groups(weighted_means(points, weights, labels, labels.max() + 1), LANES)
+    labels = np.argsort(neighbourly)[labels]
 
     slots = whole_lanes(cells)
-    means = weighted_means(vectors, weights, labels, slots)
-    strays = vectors - means[labels]
-    squares = np.einsum("id,id->i", strays, strays, dtype=np.float64)
-    radii = (np.sqrt(squares) * 1.0001).astype(np.float32)  # rounded up: exactness rests on them
+    summary, radii = _summarised(model, weights, labels, slots)
     typical_radii = weighted_means(radii[:, None], weights, labels, slots)[:, 0]
-    highest = np.full(slots, np.finfo(np.float32).min / 2, np.float32)
-    np.maximum.at(highest, labels, biases)
-    summary = Model(model.metric, means, highest, queries)
     summaries = encode(summary, centre, in_blocks(np.arange(slots)), typical_radii)
+    districts = _districts(summary, typical_radii, len(neighbourly), centre)
     # Items that may score far above their mean go together, so that other blocks can be skipped.
     rows, starts = _whole_blocks(labels, np.lexsort((-radii - lifts, labels)), slots)
     return item_arrays(model, centre, rows, radii) | {
         "cell_codes": summaries.codes,
         "cell_terms": summaries.terms,
         "cell_starts": starts,
+        "district_codes": districts.codes,
+        "district_terms": districts.terms,
     }
+
+
+def _districts(cells: Model, cell_radii: Floats, filled: int, centre: Floats) -> Blocks:
+    """A district's radius reaches its farthest cell, and is no less than any cell's own."""
+    labels, slots = np.arange(filled) // LANES, whole_lanes(len(cell_radii) // LANES)
+    vectors, biases = cells.item_vectors[:filled], cells.item_biases[:filled]
+    members = replace(cells, item_vectors=vectors, item_biases=biases)
+    summary, distances = _summarised(members, np.ones(filled), labels, slots)
+    radii = np.zeros(slots, np.float32)
+    np.maximum.at(radii, labels, np.maximum(distances, cell_radii[:filled]))
+    return encode(summary, centre, in_blocks(np.arange(slots)), radii)
+
+
+def _summarised(model: Model, weights: Weights, labels: Labels, slots: int) -> tuple[Model, Floats]:
+    """Each label's mean and highest bias, as an item; and each item's distance from its mean."""
+    means = weighted_means(model.item_vectors, weights, labels, slots)
+    highest = np.full(slots, np.finfo(np.float32).min / 2, np.float32)
+    np.maximum.at(highest, labels, model.item_biases)
+    strays = model.item_vectors - means[labels]
+    squares = np.einsum("id,id->i", strays, strays, dtype=np.float64)
+    distances = (np.sqrt(squares) * 1.0001).astype(np.float32)  # rounded up: exactness needs it
+    return replace(model, item_vectors=means, item_biases=highest), distances
 
 
 def _whole_blocks(labels: Labels, order: Labels, cells: int) -> tuple[Rows, Rows]:

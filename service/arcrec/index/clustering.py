@@ -37,6 +37,20 @@ def cluster(points: Floats, weights: Weights, count: int, job: Job) -> Labels:
         return _nearest(points, means, pool)
 
 
+def in_groups(points: Floats, size: int) -> Labels:
+    """An order of the points in which each run of `size` lies close together."""
+    order = np.arange(len(points))
+    if len(points) <= size:
+        return order
+    half = -(-len(points) // size) // 2 * size
+    centred = points - points.mean(axis=0, dtype=np.float64)
+    direction = centred[np.einsum("id,id->i", centred, centred).argmax()]
+    for _ in range(ROUNDS):  # 2-means, with the sizes held
+        order = np.argsort(np.einsum("id,d->i", centred, direction), kind="stable")
+        direction = centred[order[half:]].mean(axis=0) - centred[order[:half]].mean(axis=0)
+    return np.concatenate([part[in_groups(points[part], size)] for part in np.split(order, [half])])
+
+
 def weighted_means(points: NDArray[Any], weights: Weights, labels: Labels, count: int) -> Floats:
     """(count, dim): the mean of the points with each label, or zeros."""
     shares = (weights / np.bincount(labels, weights)[labels]).astype(points.dtype)

@@ -36,6 +36,7 @@ class Cells(NamedTuple):
 
     means: Blocks  # one slot a cell, with the highest bias in that cell; none if undivided
     starts: Rows  # (cells + 1,): each cell's first block
+    districts: Blocks  # one slot for each block of `means`, or none
 
 
 class Layout(NamedTuple):
@@ -88,7 +89,7 @@ NO_BLOCKS = Blocks(np.empty((0, 0, GROUP_BYTES), np.uint8), np.empty((4, 0, LANE
 
 
 def undivided(blocks: int) -> Cells:
-    return Cells(NO_BLOCKS, np.array([0, blocks], np.int32))
+    return Cells(NO_BLOCKS, np.array([0, blocks], np.int32), NO_BLOCKS)
 
 
 def item_arrays(model: Model, centre: Floats, rows: Rows, radii: Floats) -> NamedArrays:
@@ -117,7 +118,10 @@ def _open_cells(arrays: NamedArrays, blocks: int, dim: int) -> Cells:
     ascending = len(starts) > 1 and (starts[:-1] <= starts[1:]).all()
     if not ascending or (starts[0], starts[-1], len(starts) % LANES) != (0, blocks, 1):
         raise BundleError("the index's cells do not divide its items among them")
-    return Cells(_open_blocks(arrays, "cell_", len(starts) // LANES, dim), starts)
+    count, districts = len(starts) // LANES, NO_BLOCKS
+    if any(name.startswith("district_") for name in arrays):
+        districts = _open_blocks(arrays, "district_", whole_lanes(count) // LANES, dim)
+    return Cells(_open_blocks(arrays, "cell_", count, dim), starts, districts)
 
 
 def _open_blocks(arrays: NamedArrays, prefix: str, count: int, dim: int) -> Blocks:

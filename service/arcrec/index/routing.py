@@ -1,40 +1,105 @@
-"""Orders cells by their promise: a guess at the best score that each holds."""
+"""Orders cells by their promise: a guess at the best score that each holds.
+
+A block of 16 neighbouring cells is a district, which has a promise of its own. Its cells are
+weighed only when that promise is as high as the next cell's.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from arcrec.compiled import INNER, kernel
-from arcrec.index.codes import RADIUS, Blocks
+from arcrec.index.codes import RADIUS, Blocks, Cells
 from arcrec.index.lanes import LANES, first_lane, greater, largest, load, reaching, splat, store
 from arcrec.index.probe import Probe, estimate, terms_of
 from arcrec.index.scratch import Scratch
 
 VISITED = np.float32(-np.inf)
 _LOWEST = np.finfo(np.float32).min
+# Added to the effort for districts, so that they lose few of the cells that would be visited.
+_DISTRICT_EFFORT = np.float32(0.42)
 
 
 @kernel(**INNER)
-def weigh_cells(means: Blocks, scratch: Scratch, probe: Probe, effort: Any) -> None:
-    """promise = the mean's score, with the cell's highest bias, + effort · |query| · radius."""
-    for block in range(len(means.codes)):
-        products, errors = estimate(means, scratch, probe, block)
-        store(scratch.leads, block * LANES, products + errors)
-        reach = terms_of(means, RADIUS, block) * splat(probe.length * effort)
-        promises = products + errors + terms_of(means, probe.side, block) + reach
-        promises = greater(promises, splat(_LOWEST))
-        store(scratch.promises, block * LANES, promises)
-        scratch.peaks[block] = largest(promises)
-
-
-@kernel(**INNER)
-def best_cell(scratch: Scratch) -> tuple[int, Any]:
-    """The most promising cell that is not yet visited, and its promise."""
-    peaks = scratch.peaks
+def start_routing(cells: Cells, scratch: Scratch, probe: Probe, effort: Any, whole: bool) -> Any:
+    """Weighs the best district's cells, or the `whole` lot. Returns the best promise left."""
+    count = len(cells.means.codes)
+    if whole or len(cells.districts.codes) == 0:
+        for district in range(count):
+            _weigh_cells(cells.means, scratch, probe, effort, district)
+        return VISITED
     highest = splat(VISITED)
-    for start in range(0, len(peaks), LANES):
-        highest = greater(highest, load(peaks, start))
-    promise = largest(highest)
+    for block in range(len(cells.districts.codes)):
+        _, promises = _promises(cells.districts, scratch, probe, effort + _DISTRICT_EFFORT, block)
+        store(scratch.outlooks, block * LANES, promises)
+        store(scratch.peaks, block * LANES, splat(VISITED))
+        highest = greater(highest, promises)
+    scratch.outlooks[count:] = VISITED
+    return _open_districts(cells.means, scratch, probe, effort, largest(highest))
+
+
+@kernel(**INNER)
+def next_cell(
+    means: Blocks, scratch: Scratch, probe: Probe, effort: Any, floor: Any, outlook: Any
+) -> tuple[int, Any, Any]:
+    """The most promising cell that is not yet visited, its promise, and the new `outlook`.
+
+    `outlook` is the best promise of a district whose cells are not yet weighed.
+    """
+    while True:
+        cell, promise = _best_cell(scratch)
+        bar = max(floor if floor > promise else promise, _LOWEST)
+        if outlook < bar:
+            return cell, promise, outlook
+        outlook = _open_districts(means, scratch, probe, effort, bar)
+
+
+@kernel(**INNER)
+def mark_visited(scratch: Scratch, cell: int) -> None:
+    scratch.promises[cell] = VISITED
+    scratch.peaks[cell // LANES] = largest(load(scratch.promises, cell & -LANES))
+
+
+@kernel(**INNER)
+def _open_districts(means: Blocks, scratch: Scratch, probe: Probe, effort: Any, bar: Any) -> Any:
+    """Weighs the cells of the districts that reach `bar`, and returns the best promise left."""
+    count = 0
+    for start in range(0, len(scratch.outlooks), LANES):
+        chosen = reaching(load(scratch.outlooks, start), bar)
+        while chosen:
+            scratch.queue[count] = start + first_lane(chosen)
+            count += 1
+            chosen &= chosen - 1
+    for position in range(count):
+        district = np.int64(scratch.queue[position])
+        scratch.outlooks[district] = VISITED
+        _weigh_cells(means, scratch, probe, effort, district)
+    return _highest(scratch.outlooks)
+
+
+@kernel(**INNER)
+def _weigh_cells(means: Blocks, scratch: Scratch, probe: Probe, effort: Any, district: int) -> None:
+    leads, promises = _promises(means, scratch, probe, effort, district)
+    store(scratch.leads, district * LANES, leads)
+    store(scratch.promises, district * LANES, promises)
+    scratch.peaks[district] = largest(promises)
+
+
+@kernel(**INNER)
+def _promises(
+    means: Blocks, scratch: Scratch, probe: Probe, effort: Any, block: int
+) -> tuple[Any, Any]:
+    """promise = the mean's score, with the highest bias within, + effort · |query| · radius."""
+    products, errors = estimate(means, scratch, probe, block)
+    reach = terms_of(means, RADIUS, block) * splat(probe.length * effort)
+    promises = products + errors + terms_of(means, probe.side, block) + reach
+    return products + errors, greater(promises, splat(_LOWEST))
+
+
+@kernel(**INNER)
+def _best_cell(scratch: Scratch) -> tuple[int, Any]:
+    peaks = scratch.peaks
+    promise = _highest(peaks)
     block = 0
     for start in range(len(peaks) - LANES, -1, -LANES):
         here = reaching(load(peaks, start), promise)
@@ -44,6 +109,8 @@ def best_cell(scratch: Scratch) -> tuple[int, Any]:
 
 
 @kernel(**INNER)
-def mark_visited(scratch: Scratch, cell: int) -> None:
-    scratch.promises[cell] = VISITED
-    scratch.peaks[cell // LANES] = largest(load(scratch.promises, cell & -LANES))
+def _highest(promises: Any) -> Any:
+    highest = splat(VISITED)
+    for start in range(0, len(promises), LANES):
+        highest = greater(highest, load(promises, start))
+    return largest(highest)

@@ -79,7 +79,7 @@ def search(
     found = nothing_found(scratch, depth)
     if divided:
         effort = FIRST_LOOK if exact else effort
-        found = visit_cells(layout, scratch, probe, np.float32(effort), found)
+        found = visit_cells(layout, scratch, probe, np.float32(effort), exact, found)
     candidates, floor = sweep(layout, scratch, probe, found) if exact else found
     keys = scratch.keys
     release(scratch.taken, excluded, keys, candidates)

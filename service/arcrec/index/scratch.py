@@ -24,8 +24,9 @@ class Scratch(NamedTuple):
     pair: Floats  # one block's upper and lower bounds
     leads: Floats  # by cell: at most the query's product with its mean
     promises: Floats  # by cell
-    peaks: Floats  # the highest promise in each block of cells
-    queue: Rows  # blocks that an exact search has yet to scan
+    peaks: Floats  # by district: the highest promise of its cells, once they are weighed
+    outlooks: Floats  # by district: its own promise, until they are
+    queue: Rows  # districts to weigh, or blocks that an exact search has yet to scan
     tally: NDArray[np.int64]  # (1,): blocks scanned so far
 
 
@@ -40,7 +41,8 @@ def _scratch(items: int, dim: int, cells: int) -> Scratch:
         np.empty(cells, np.float32),
         np.empty(cells, np.float32),
         np.full(whole_lanes(cells // LANES), -np.inf, np.float32),
-        np.empty(items + 1, np.int32),
+        np.empty(whole_lanes(cells // LANES), np.float32),
+        np.empty(max(items, cells) + 1, np.int32),
         np.zeros(1, np.int64),
     )
 

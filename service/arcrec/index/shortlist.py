@@ -25,7 +25,7 @@ from arcrec.index.lanes import (
 )
 from arcrec.index.probe import Probe, estimate, fetch_block, terms_of
 from arcrec.index.ranking import pack, take
-from arcrec.index.routing import VISITED, best_cell, mark_visited, weigh_cells
+from arcrec.index.routing import VISITED, mark_visited, next_cell, start_routing
 from arcrec.index.scratch import LONGEST_TRACKED, Scratch
 
 NO_FLOOR = np.float32(-np.inf)
@@ -41,18 +41,20 @@ def nothing_found(scratch: Scratch, k: int) -> Found:
 
 
 @kernel(**INNER)
-def visit_cells(layout: Layout, scratch: Scratch, probe: Probe, effort: Any, found: Found) -> Found:
+def visit_cells(
+    layout: Layout, scratch: Scratch, probe: Probe, effort: Any, exact: bool, found: Found
+) -> Found:
     """Scans cells, most promising first, until none promises to reach the floor.
 
     So a long list, a filter or an unusual query gets more cells without being told to.
     """
-    starts = layout.cells.starts
-    weigh_cells(layout.cells.means, scratch, probe, effort)
-    cell, promise = best_cell(scratch)
+    means, starts, _ = layout.cells
+    outlook = start_routing(layout.cells, scratch, probe, effort, exact)  # `sweep` needs them all.
+    cell, promise, outlook = next_cell(means, scratch, probe, effort, found[1], outlook)
     while promise > VISITED and not promise < found[1]:
         first, last = np.int64(starts[cell]), np.int64(starts[cell + 1])
         mark_visited(scratch, cell)
-        cell, promise = best_cell(scratch)
+        cell, promise, outlook = next_cell(means, scratch, probe, effort, found[1], outlook)
         for block in range(first, last):
             fetch_block(layout, probe, block + 1 if block + 1 < last else starts[cell])
             found = _scan_block(layout, scratch, probe, block, found)
