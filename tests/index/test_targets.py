@@ -12,7 +12,7 @@ import pytest
 from llvmlite import ir
 
 from arcrec.index import byte_products
-from arcrec.index.byte_products import choose_form, emit_products
+from arcrec.index.byte_products import HEAVIEST_HALF, SPAN, choose_form, emit_products
 
 X86, ARM = "x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"
 TARGETS = [
@@ -27,17 +27,24 @@ TARGETS = [
 
 
 def products_module(triple, form):
-    """A module with `void products(int32 sums[16], uint8 codes[64], int32 word)`."""
+    """A module with `void products(int32 sums[16], uint8 codes[4][64], int32 words[4])`."""
     sums, codes = ir.VectorType(ir.IntType(32), 16), ir.VectorType(ir.IntType(8), 64)
     module = ir.Module()
     module.triple = triple
     signature = ir.FunctionType(
-        ir.VoidType(), [sums.as_pointer(), codes.as_pointer(), sums.element]
+        ir.VoidType(), [sums.as_pointer(), codes.as_pointer(), sums.element.as_pointer()]
     )
     function = ir.Function(module, signature, "products")
     builder = ir.IRBuilder(function.append_basic_block())
-    loaded = [builder.load(pointer, align=1) for pointer in function.args[:2]]
-    builder.store(emit_products(builder, form, *loaded, function.args[2]), function.args[0], 1)
+    groups = [
+        [
+            builder.load(builder.gep(array, [sums.element(n)]), align=1)
+            for array in function.args[1:]
+        ]
+        for n in range(SPAN)
+    ]
+    before = builder.load(function.args[0], align=1)
+    builder.store(emit_products(builder, form, before, groups), function.args[0], 1)
     builder.ret_void()
     parsed = llvm.parse_assembly(str(module))
     parsed.verify()
@@ -82,15 +89,20 @@ def test_each_form_gives_the_same_sums(triple, features, instruction, monkeypatc
     host = llvm.get_process_triple()
     module = products_module(host, choose_form(triple, features))
     engine = llvm.create_mcjit_compiler(module, machine_for(host, ""))
-    signature = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int32)
+    signature = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
     products = signature(engine.get_function_address("products"))
     random = np.random.default_rng(0)
-    extremes = [(np.full(64, 127), np.full(4, sign * 127)) for sign in (1, -1)]
-    drawn = [(random.integers(0, 128, 64), random.integers(-127, 128, 4)) for _ in range(20)]
+    heaviest = np.array([[127] * 4, [0] * 4, [0, HEAVIEST_HALF - 254] * 2, [0] * 4])
+    extremes = [(np.full((SPAN, 64), 127), sign * heaviest) for sign in (1, -1)]
+    drawn = [
+        (random.integers(0, 128, (SPAN, 64)), random.integers(-32, 33, (SPAN, 4)))
+        for _ in range(20)
+    ]
     for codes, query in extremes + drawn:
-        sums, code_bytes = np.arange(16, dtype=np.int32), codes.astype(np.uint8)
-        products(sums.ctypes.data, code_bytes.ctypes.data, query.astype("i1").view("i4").item())
-        assert sums.tolist() == (np.arange(16) + codes.reshape(16, 4) @ query).tolist()
+        arrays = np.arange(16, dtype=np.int32), codes.astype(np.uint8), query.astype(np.int8)
+        products(*(array.ctypes.data for array in arrays))
+        wanted = np.einsum("glc,gc->l", codes.reshape(SPAN, 16, 4), query)
+        assert arrays[0].tolist() == (np.arange(16) + wanted).tolist()
 
 
 SEARCH = """

@@ -12,6 +12,10 @@ from arcrec.index.protocol import Job
 from arcrec.index.reduction import centre_of, directions, typical_length
 from arcrec.model import Model
 
+_USUAL_EFFORT = 0.5
+_RADIUS_SHARE = _USUAL_EFFORT / 2  # an item's own radius tells half as much as its cell's
+_DROP_SHARE = 0.6  # of the fall in prospects, since they are only a guess
+
 
 def in_one_run(model: Model) -> NamedArrays:
     """Without cells. High biases come first, so that a scan's floor rises early."""
@@ -20,31 +24,50 @@ def in_one_run(model: Model) -> NamedArrays:
 
 
 def in_cells(model: Model, queries: Floats, answers: Rows, cells: int, job: Job) -> NamedArrays:
-    """Cells are made small around `answers`, rows that searches returned, repeats included."""
+    """Cells are made small around `answers`, rows that searches returned, repeats included.
+
+    Without answers, they are laid out for exact searches.
+    """
     vectors, biases = model.item_vectors, model.item_biases
     centre = centre_of(vectors)
+    length = typical_length(directions(model.metric, queries, centre))
     weights = np.sqrt(np.bincount(answers, minlength=len(vectors)) + 0.3)
     # The bias as a distance: moving an item this far changes its score at most as much.
-    lifts = (biases - np.median(biases)) / typical_length(directions(model.metric, queries, centre))
-    points = np.column_stack([vectors - centre, lifts])
-    labels = np.unique(cluster(points, weights, cells, job), return_inverse=True)[1]
-    neighbourly = in_groups(weighted_means(points, weights, labels, labels.max() + 1), LANES)
-    labels = np.argsort(neighbourly)[labels]
-
+    lifts = (biases - np.median(biases)) / length
+    labels = _cell_labels(np.column_stack([vectors - centre, lifts / 2]), weights, cells, job)
     slots = whole_lanes(cells)
     summary, radii = _summarised(model, weights, labels, slots)
-    typical_radii = weighted_means(radii[:, None], weights, labels, slots)[:, 0]
-    summaries = encode(summary, centre, in_blocks(np.arange(slots)), typical_radii)
-    districts = _districts(summary, typical_radii, len(neighbourly), centre)
-    # Items that may score far above their mean go together, so that other blocks can be skipped.
-    rows, starts = _whole_blocks(labels, np.lexsort((-radii - lifts, labels)), slots)
-    return item_arrays(model, centre, rows, radii) | {
-        "cell_codes": summaries.codes,
-        "cell_terms": summaries.terms,
-        "cell_starts": starts,
-        "district_codes": districts.codes,
-        "district_terms": districts.terms,
-    }
+    cell_radii = weighted_means(radii[:, None], weights, labels, slots)[:, 0]
+
+    # Items that may score far above their mean go first, so that later blocks can be skipped.
+    radius_share = _RADIUS_SHARE if len(answers) else 1.0
+    prospects = lifts + radius_share * (radii - cell_radii[labels])
+    rows, starts = _whole_blocks(labels, np.lexsort((-prospects, labels)), slots)
+    leaders = rows[starts[labels[rows[:, 0]]], 0]  # by block: the first item of its cell
+    shortcuts = {}
+    if len(answers):
+        # A cell whose first item lies far out promises more than its highest bias shows.
+        own = labels[leaders]
+        unshown = prospects[leaders] - (summary.item_biases[own] - np.median(biases)) / length
+        cell_radii[own] = cell_radii[own] + np.maximum(unshown, 0) / _USUAL_EFFORT
+        districts = _districts(summary, cell_radii, labels.max() + 1, centre)
+        drops = _DROP_SHARE * length * (prospects[leaders] - prospects[rows[:, 0]])
+        shortcuts = {
+            "district_codes": districts.codes,
+            "district_terms": districts.terms,
+            "drops": drops.astype(np.float32),
+            "usual_length": np.array([length], np.float32),
+        }
+    means = encode(summary, centre, in_blocks(np.arange(slots)), cell_radii)
+    divisions = {"cell_codes": means.codes, "cell_terms": means.terms, "cell_starts": starts}
+    return item_arrays(model, centre, rows, radii) | divisions | shortcuts
+
+
+def _cell_labels(points: Floats, weights: Weights, cells: int, job: Job) -> Labels:
+    """Numbered without gaps, and so that each 16 cells are neighbours."""
+    labels = np.unique(cluster(points, weights, cells, job), return_inverse=True)[1]
+    means = weighted_means(points, weights, labels, labels.max() + 1)
+    return np.argsort(in_groups(means, LANES))[labels]
 
 
 def _districts(cells: Model, cell_radii: Floats, filled: int, centre: Floats) -> Blocks:

@@ -13,6 +13,8 @@ from arcrec.index.protocol import Job
 
 ROUNDS = 8
 POINTS_PER_CLUSTER = 96  # more move the means too little to pay for the time
+_MOVED_SHARE = 0.08  # of the means, in each round but the last few
+_SETTLING_ROUNDS = 3
 _CHUNK = 512
 
 Labels = NDArray[np.intp]
@@ -31,10 +33,23 @@ def cluster(points: Floats, weights: Weights, count: int, job: Job) -> Labels:
         sample_weights = sample_weights / -np.expm1(-sample_weights * draws[chosen[-1]])
     means = sample[:count]
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(job.threads) as pool:
-        for _ in range(ROUNDS):
-            labels = _nearest(sample, means, pool)
-            means = weighted_means(sample, sample_weights, labels, count)[np.unique(labels)]
+        for rounds_left in reversed(range(ROUNDS)):
+            labels = np.unique(_nearest(sample, means, pool), return_inverse=True)[1]
+            means = weighted_means(sample, sample_weights, labels, labels.max() + 1)
+            if rounds_left >= _SETTLING_ROUNDS:
+                _rebalance(means, sample, sample_weights, labels)
         return _nearest(points, means, pool)
+
+
+def _rebalance(means: Floats, points: Floats, weights: Weights, labels: Labels) -> None:
+    """Moves the means of the tightest clusters to split the loosest, which k-means never does."""
+    strays = points - means[labels]
+    losses = np.bincount(labels, weights * np.einsum("id,id->i", strays, strays))
+    order, count = np.argsort(losses, kind="stable"), int(len(means) * _MOVED_SHARE)
+    tight, loose = order[:count], order[::-1][:count]
+    nudges = 0.1 * strays[np.unique(labels, return_index=True)[1][loose]]
+    means[tight] = means[loose] + nudges
+    means[loose] -= nudges
 
 
 def in_groups(points: Floats, size: int) -> Labels:

@@ -21,6 +21,7 @@ CODE_ZERO = 64
 CODE_RANGE = 63
 VACANT = -1  # the row of a slot that only fills up its block
 SCALE, RADIUS = 2, 3  # rows of `Blocks.terms`
+SHORTCUTS = {"district_codes", "district_terms", "drops", "usual_length"}  # cells have all or none
 _CHUNK = 256  # blocks encoded at a time, to stay in the CPU's cache
 
 
@@ -37,6 +38,8 @@ class Cells(NamedTuple):
     means: Blocks  # one slot a cell, with the highest bias in that cell; none if undivided
     starts: Rows  # (cells + 1,): each cell's first block
     districts: Blocks  # one slot for each block of `means`, or none
+    drops: Floats  # (blocks,) or none: how much less than its cell a block promises
+    usual_length: float  # of a query; `drops` are for that length
 
 
 class Layout(NamedTuple):
@@ -86,10 +89,11 @@ def aligned(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
 
 
 NO_BLOCKS = Blocks(np.empty((0, 0, GROUP_BYTES), np.uint8), np.empty((4, 0, LANES), np.float32))
+_NO_DROPS = np.empty(0, np.float32)
 
 
 def undivided(blocks: int) -> Cells:
-    return Cells(NO_BLOCKS, np.array([0, blocks], np.int32), NO_BLOCKS)
+    return Cells(NO_BLOCKS, np.array([0, blocks], np.int32), NO_BLOCKS, _NO_DROPS, 1.0)
 
 
 def item_arrays(model: Model, centre: Floats, rows: Rows, radii: Floats) -> NamedArrays:
@@ -118,10 +122,17 @@ def _open_cells(arrays: NamedArrays, blocks: int, dim: int) -> Cells:
     ascending = len(starts) > 1 and (starts[:-1] <= starts[1:]).all()
     if not ascending or (starts[0], starts[-1], len(starts) % LANES) != (0, blocks, 1):
         raise BundleError("the index's cells do not divide its items among them")
-    count, districts = len(starts) // LANES, NO_BLOCKS
-    if any(name.startswith("district_") for name in arrays):
-        districts = _open_blocks(arrays, "district_", whole_lanes(count) // LANES, dim)
-    return Cells(_open_blocks(arrays, "cell_", count, dim), starts, districts)
+    count = len(starts) // LANES
+    cells = undivided(blocks)._replace(
+        means=_open_blocks(arrays, "cell_", count, dim), starts=starts
+    )
+    if not arrays.keys() & SHORTCUTS:
+        return cells
+    return cells._replace(
+        districts=_open_blocks(arrays, "district_", whole_lanes(count) // LANES, dim),
+        drops=stored(arrays, "drops", np.float32, (blocks,)),
+        usual_length=stored(arrays, "usual_length", np.float32, (1,)).item(),
+    )
 
 
 def _open_blocks(arrays: NamedArrays, prefix: str, count: int, dim: int) -> Blocks:

@@ -6,7 +6,15 @@ import numpy as np
 
 from arcrec.arrays import Floats
 from arcrec.compiled import INNER, kernel
-from arcrec.index.byte_products import GROUP, GROUP_BYTES, add_products
+from arcrec.index.byte_products import (
+    GROUP,
+    GROUP_BYTES,
+    HEAVIEST_HALF,
+    SPAN,
+    add_group,
+    add_span,
+    heaviest_half,
+)
 from arcrec.index.codes import CODE_RANGE, CODE_ZERO, SCALE, Blocks, Layout
 from arcrec.index.lanes import (
     LANES,
@@ -46,12 +54,16 @@ def make_probe(
     """Rounds the query to bytes. `reduction.py` shows how each rule becomes a product."""
     moved, doubled = (splat(1.0), splat(2.0)) if metric == EUCLIDEAN else (splat(0.0), splat(1.0))
     sizes = squares = peaks = along = splat(0.0)
+    heaviest = 0.0
     for start in range(0, len(centre), LANES):
         middle = to_double(load(centre, start))
         values = (load(scratch.target, start) - moved * middle) * doubled
         sizes, peaks = sizes + absolute(values), greater(peaks, absolute(values))
         squares, along = squares + values * values, along + values * middle
-    step = max(largest(peaks) / 127, 1e-30)
+        above, below = greater(values, splat(0.0)), greater(splat(0.0) - values, splat(0.0))
+        heaviest = max(heaviest, heaviest_half(above), heaviest_half(below))
+    # Rounding adds at most a half to each of a half's eight numbers.
+    step = max(largest(peaks) / 127, heaviest / (HEAVIEST_HALF - 4), 1e-30)
     sums = losses = splat(0.0)
     for start in range(0, len(centre), LANES):
         values = (load(scratch.target, start) - moved * to_double(load(centre, start))) * doubled
@@ -79,9 +91,13 @@ def estimate(blocks: Blocks, scratch: Scratch, probe: Probe, block: int) -> tupl
     """The query's products with a block's 16 vectors, and how far off each may be."""
     groups = blocks.codes.shape[1]
     sums = splat(probe.zero)
-    for group in range(groups):
-        position = (block * groups + group) * GROUP_BYTES
-        sums = add_products(sums, blocks.codes, position, scratch.query_bytes, group * GROUP)
+    first, spanned = block * groups, groups & -SPAN
+    for group in range(0, spanned, SPAN):
+        position = (first + group) * GROUP_BYTES
+        sums = add_span(sums, blocks.codes, position, scratch.query_bytes, group * GROUP)
+    for group in range(spanned, groups):
+        position = (first + group) * GROUP_BYTES
+        sums = add_group(sums, blocks.codes, position, scratch.query_bytes, group * GROUP)
     scales = terms_of(blocks, SCALE, block)
     return to_float(sums) * splat(probe.step) * scales, scales * splat(probe.error)
 

@@ -16,8 +16,6 @@ from arcrec.index.scratch import Scratch
 
 VISITED = np.float32(-np.inf)
 _LOWEST = np.finfo(np.float32).min
-# Added to the effort for districts, so that they lose few of the cells that would be visited.
-_DISTRICT_EFFORT = np.float32(0.42)
 
 
 @kernel(**INNER)
@@ -28,9 +26,10 @@ def start_routing(cells: Cells, scratch: Scratch, probe: Probe, effort: Any, who
         for district in range(count):
             _weigh_cells(cells.means, scratch, probe, effort, district)
         return VISITED
-    highest = splat(VISITED)
+    # At this effort, districts hide few of the cells that would be visited.
+    highest, wider = splat(VISITED), np.float32(0.5 + 0.6 * effort)
     for block in range(len(cells.districts.codes)):
-        _, promises = _promises(cells.districts, scratch, probe, effort + _DISTRICT_EFFORT, block)
+        _, promises = _promises(cells.districts, scratch, probe, wider, block)
         store(scratch.outlooks, block * LANES, promises)
         store(scratch.peaks, block * LANES, splat(VISITED))
         highest = greater(highest, promises)

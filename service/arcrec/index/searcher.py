@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from numpy import ascontiguousarray, empty  # Each `np.` would add 1% to a search.
 
 from arcrec.arrays import Floats, Mask, NamedArrays, RowLists, Rows
 from arcrec.errors import BundleError, InputError
@@ -70,14 +71,14 @@ class Searcher:
             raise _foreign_subset()
         if effort is None:
             effort = subset.efforts[(k > SHORT_LIST) + (0 if biased else 2)]
-        query = np.ascontiguousarray(query, _FLOAT32)
+        query = ascontiguousarray(query, _FLOAT32)
         if query.shape != self._shape:
             raise refusal(query, self._dim)
         if excluded is not NO_ROWS:
-            excluded = np.ascontiguousarray(excluded, _INT32).ravel()
+            excluded = ascontiguousarray(excluded, _INT32).ravel()
         if not 0 <= k <= subset.size:
             k = min(_not_negative(k), subset.size)
-        rows, scores = np.empty(k, _INT32), np.empty(k, _FLOAT32)
+        rows, scores = empty(k, _INT32), empty(k, _FLOAT32)
         searched, scratch = subset.pinned.address, self._scratches.address
         if self.proposals and effort != EXHAUSTIVE:
             request = (query, excluded, subset.allowed, biased, effort)
@@ -116,7 +117,7 @@ class Searcher:
             raise _foreign_subset()
         if effort is None:
             effort = subset.efforts[(k > SHORT_LIST) + (0 if biased else 2)]
-        queries = np.ascontiguousarray(queries, np.float32)
+        queries = ascontiguousarray(queries, np.float32)
         if queries.shape != (len(excluded), self._dim):
             raise InputError(f"must have shape {len(excluded), self._dim}", "queries")
         rows = np.full((len(queries), _not_negative(k)), -1, np.int32)
@@ -124,8 +125,8 @@ class Searcher:
         done = 0
         if not self.proposals or effort == EXHAUSTIVE:
             lists = (
-                np.ascontiguousarray(excluded.offsets, np.int64).ravel(),
-                np.ascontiguousarray(excluded.rows, np.int32).ravel(),
+                ascontiguousarray(excluded.offsets, np.int64).ravel(),
+                ascontiguousarray(excluded.rows, np.int32).ravel(),
             )
             state = subset.pinned.address, self._scratches.address
             done = scan.compiled_many()(*state, queries, lists, biased, effort, rows, scores)

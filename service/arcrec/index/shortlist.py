@@ -48,11 +48,16 @@ def visit_cells(
 
     So a long list, a filter or an unusual query gets more cells without being told to.
     """
-    means, starts, _ = layout.cells
+    means, starts, _, drops, usual_length = layout.cells
     outlook = start_routing(layout.cells, scratch, probe, effort, exact)  # `sweep` needs them all.
+    # Drops take the bias into account. A short query is judged mostly by that, so they count less.
+    dropping = len(drops) > 0 and probe.side == 0 and not exact
+    weight = np.float32(min(probe.length / usual_length, 1))
     cell, promise, outlook = next_cell(means, scratch, probe, effort, found[1], outlook)
     while promise > VISITED and not promise < found[1]:
         first, last = np.int64(starts[cell]), np.int64(starts[cell + 1])
+        while dropping and last > first and promise - weight * drops[last - 1] < found[1]:
+            last -= 1
         mark_visited(scratch, cell)
         cell, promise, outlook = next_cell(means, scratch, probe, effort, found[1], outlook)
         for block in range(first, last):
