@@ -165,10 +165,13 @@ FLAT = FaissFlat("FAISS flat", {"recipe": "Flat"})
 
 
 def peers_for(items):
-    few, some, many = (round(factor * items**0.5) for factor in (1, 2, 4))
+    fewest, few, some, many = (round(factor * items**0.5) for factor in (0.5, 1, 2, 4))
     fast_scan = "FAISS IVF-PQ fast scan"
     return [
+        Scann("ScaNN", {"leaves": fewest, "anisotropic": 0.2}),
         Scann("ScaNN", {"leaves": few, "anisotropic": 0.2}),
+        Scann("ScaNN", {"leaves": few, "anisotropic": 0.2, "spherical": True}),
+        Scann("ScaNN", {"leaves": few, "anisotropic": 0.2, "soar": 1.5}),
         Scann("ScaNN", {"leaves": some, "spherical": True}),
         Scann("ScaNN", {"leaves": some, "anisotropic": 0.2, "soar": 1.5}),
         Scann("ScaNN", {"leaves": some, "block": 1}),

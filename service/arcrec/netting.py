@@ -48,7 +48,7 @@ def net_events(
     `order[offsets[user]:offsets[user + 1]]` are the positions of a user's events, sorted by item.
     """
     offsets, order = np.ascontiguousarray(offsets, np.int64), np.ascontiguousarray(order, np.uint32)
-    columns = tuple(map(np.ascontiguousarray, events, _EVENT_TYPES))
+    columns: Any = tuple(map(np.ascontiguousarray, events, _EVENT_TYPES))
     netted = _room(len(offsets), len(order))
     pairs = _net_users()(offsets, order, columns, types, rule, now, netted)
     ends, rows, weights, seen, disliked, strengths = netted

@@ -19,3 +19,11 @@ def test_ids_behave_like_a_list(stored, others):
 
 def test_a_prefix_or_an_extension_of_an_id_is_another_id():
     assert Ids.of(["abc"]).rows(["ab", "abcd", "abc", ""]).tolist() == [-1, -1, 0, -1]
+
+
+def test_many_long_ids_are_found_and_taken():
+    stored = [f"{number}é" * (number % 90) + str(number) for number in range(500)]
+    ids, rows = Ids.of(stored), np.random.default_rng(0).integers(500, size=300, dtype=np.int32)
+    taken = ids.strings.take(rows)
+    assert taken == [stored[row] for row in rows]
+    assert ids.rows([*taken, "none"]).tolist() == [*rows, MISSING]

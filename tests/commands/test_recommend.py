@@ -39,3 +39,15 @@ def test_named_users_can_be_printed_as_json(shop, arcrec):
     bob, stranger = map(json.loads, arcrec("recommend", "bob", "who", "--json").out.splitlines())
     assert [item["id"] for item in bob["items"]] == shop.best_for("bob")
     assert stranger["source"] == "popular"
+
+
+def test_details_add_titles_which_stay_text(shop, arcrec):
+    best = shop.best_for("bob", k=2)
+    store = open_store("state.db")
+    store.change_items({best[0]: ItemFacts(title="=1+1, or so")})
+    store.close()
+    listed = shop.open().recommend("bob", k=2, details=True).items
+    arcrec("recommend", "bob", "--k", "2", "--details", "--output", "lists.csv")
+    assert pd.read_csv("lists.csv")["title"].tolist() == ["'=1+1, or so", listed[1].title]
+    printed = json.loads(arcrec("recommend", "bob", "--k", "2", "--details", "--json").out)
+    assert printed["items"] == [item.model_dump() for item in listed]

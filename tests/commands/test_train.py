@@ -113,6 +113,8 @@ def test_a_users_own_items_gain_the_bonus(log):
     recommender = Recommender.open()
     own = {item_id for user_id, item_id in clustered_events() if user_id == "u0"}
     answer = recommender.recommend("u0", k=12)
+    told = [recommender.explain(item.id, user_id="u0") for item in answer.items]
+    assert [(t.rank, t.score) for t in told] == list(enumerate((i.score for i in answer.items), 1))
     assert set(ids(answer)[:10]) == own
     assert answer.items[:10] == recommender.recommend("u0", seen="only").items
     assert answer.items[10:] == recommender.recommend("u0", seen="exclude", k=2).items

@@ -129,3 +129,9 @@ def test_a_tag_on_a_thousandth_of_the_items_gives_the_exact_list(indexed):
     expected = indexed.best_for("bob", without=others)
     assert len(expected) == 3
     assert ids(indexed.open().recommend("bob", tags=["rare"])) == expected
+
+
+def test_an_array_is_not_taken_for_the_id_that_it_holds(recommender):
+    assert recommender.recommend(np.int64(7)) == recommender.recommend("7")
+    with pytest.raises(InputError, match="user_id"):
+        recommender.recommend(np.array([7]))

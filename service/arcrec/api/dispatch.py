@@ -133,7 +133,7 @@ def _explained(failure: Exception) -> ArcrecError:
     if isinstance(failure, ArcrecError):
         return failure
     if isinstance(failure, OSError):
-        return UnavailableError(f"storage failed: {failure.strerror}")
+        return UnavailableError(f"storage failed: {failure.strerror or type(failure).__name__}")
     return ArcrecError("internal error: the server's log has the cause, under X-Request-Id")
 
 

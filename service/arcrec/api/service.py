@@ -99,7 +99,7 @@ class Service:
         return [facts[user_id] if user_id else NO_FACTS for user_id in user_ids], degraded
 
     def all_readings(self) -> list[Reading]:
-        return self._exchange.swap(self._reading())
+        return self._exchange.collect(self._reading())
 
     def _reading(self) -> Reading:
         return reading(self.tally, self.recall, self.model, self.follower.current)
@@ -116,6 +116,5 @@ class Service:
                 logger.exception("%s failed", step.__name__)
 
     def _report_store(self) -> None:
-        with suppress(UnavailableError):
-            for problem in self.store.problems():
-                logger.warning("%s", problem)
+        for problem in self.store.problems():
+            logger.warning("%s", problem)

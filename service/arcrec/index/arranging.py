@@ -44,7 +44,7 @@ def in_cells(model: Model, queries: Floats, answers: Rows, cells: int, job: Job)
     prospects = lifts + radius_share * (radii - cell_radii[labels])
     rows, starts = _whole_blocks(labels, np.lexsort((-prospects, labels)), slots)
     leaders = rows[starts[labels[rows[:, 0]]], 0]  # by block: the first item of its cell
-    shortcuts = {}
+    shortcuts: NamedArrays = {}
     if len(answers):
         # A cell whose first item lies far out promises more than its highest bias shows.
         own = labels[leaders]
@@ -59,7 +59,11 @@ def in_cells(model: Model, queries: Floats, answers: Rows, cells: int, job: Job)
             "usual_length": np.array([length], np.float32),
         }
     means = encode(summary, centre, in_blocks(np.arange(slots)), cell_radii)
-    divisions = {"cell_codes": means.codes, "cell_terms": means.terms, "cell_starts": starts}
+    divisions: NamedArrays = {
+        "cell_codes": means.codes,
+        "cell_terms": means.terms,
+        "cell_starts": starts,
+    }
     return item_arrays(model, centre, rows, radii) | divisions | shortcuts
 
 

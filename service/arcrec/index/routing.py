@@ -70,7 +70,7 @@ def _open_districts(means: Blocks, scratch: Scratch, probe: Probe, effort: Any, 
             count += 1
             chosen &= chosen - 1
     for position in range(count):
-        district = np.int64(scratch.queue[position])
+        district = int(scratch.queue[position])
         scratch.outlooks[district] = VISITED
         _weigh_cells(means, scratch, probe, effort, district)
     return _highest(scratch.outlooks)

@@ -49,10 +49,13 @@ def visit_cells(
     So a long list, a filter or an unusual query gets more cells without being told to.
     """
     means, starts, _, drops, usual_length = layout.cells
-    outlook = start_routing(layout.cells, scratch, probe, effort, exact)  # `sweep` needs them all.
-    # Drops take the bias into account. A short query is judged mostly by that, so they count less.
     dropping = len(drops) > 0 and probe.side == 0 and not exact
-    weight = np.float32(min(probe.length / usual_length, 1))
+    # Drops and effort are tuned to the usual balance of vectors and biases, which a much longer or
+    # shorter query upsets. Drops then count less. A long one also gets less help from the biases.
+    ratio = np.float32(probe.length / usual_length) if dropping else np.float32(1)
+    weight = min(ratio, 1 / ratio)
+    effort = np.float32(effort * (1.5 - 0.5 / max(ratio, 1)))
+    outlook = start_routing(layout.cells, scratch, probe, effort, exact)  # `sweep` needs them all.
     cell, promise, outlook = next_cell(means, scratch, probe, effort, found[1], outlook)
     while promise > VISITED and not promise < found[1]:
         first, last = np.int64(starts[cell]), np.int64(starts[cell + 1])

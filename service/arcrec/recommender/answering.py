@@ -86,7 +86,7 @@ def rank_similar(items: LiveItems, request: SimilarQuery, item_id: str) -> Outco
     ignored: list[str] = []
     only = None if request.candidates is None else _known(items, request.candidates, ignored)
     excluded = union(own, _known(items, request.exclude, []))
-    eligible = Eligible(items.selection(request.tag), excluded, only)
+    eligible = Eligible(items.selection(request.tags), excluded, only)
     ranked = by_score(items, eligible, request.k, items.vector(own.item()), biased=False)
     return Outcome(ranked, "model", ignored)
 

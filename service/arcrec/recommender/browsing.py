@@ -45,4 +45,4 @@ def _tag_counts(items: LiveItems) -> Counter[str]:
                 as_trained[row] = False
     tag_rows = listing.tags.rows[np.repeat(as_trained, np.diff(listing.tags.offsets))]
     totals = np.bincount(tag_rows, minlength=len(listing.tag_names)).tolist()
-    return counts + Counter(dict(zip(listing.tag_names.strings.tolist(), totals, strict=True)))
+    return counts + Counter(dict(zip(items.loaded.tag_names, totals, strict=True)))

@@ -32,13 +32,21 @@ class Lists:
     rows: Rows  # (users, k), best first; MISSING past the end of a short list
     scores: Floats  # (users, k)
     sources: NDArray[np.uint8]  # positions in SOURCES
+    titles: Sequence[str | None] | None = None  # by item row, with `details`
+    tags: Sequence[list[str]] | None = None  # likewise
 
     def answers(self) -> Iterator[Json]:
         """For each user: `user_id`, `source`, and `items` with their `id` and `score`."""
         for line, user_id in enumerate(self.user_ids):
             pairs = zip(self.rows[line].tolist(), self.scores[line].tolist(), strict=True)
-            items = [{"id": self.item_ids[row], "score": score} for row, score in pairs if row >= 0]
+            items = [self._entry(row, score) for row, score in pairs if row >= 0]
             yield {"user_id": user_id, "source": SOURCES[self.sources[line]], "items": items}
+
+    def _entry(self, row: int, score: float) -> Json:
+        entry: Json = {"id": self.item_ids[row], "score": score}
+        if self.titles is not None and self.tags is not None:
+            entry["title"], entry["tags"] = self.titles[row], self.tags[row]
+        return entry
 
 
 def rank_many(
@@ -50,6 +58,7 @@ def rank_many(
 ) -> Iterator[Lists]:
     """In order, holding only a few batches at a time. Without `user_ids`, for every known user."""
     item_ids = items.ids(np.arange(len(items.hidden), dtype=np.int32))
+    details = items.details(item_ids) if request.details else (None, None)
     size = max(_BATCH_ENTRIES // request.k, 1)
 
     def ranked(batch: Sequence[str]) -> Lists:
@@ -58,7 +67,7 @@ def rank_many(
         if user_ids is None and any(user.erased for user in facts):
             kept = [n for n, user in enumerate(facts) if user.events or not user.erased]
             batch, facts = [batch[n] for n in kept], [facts[n] for n in kept]
-        return Lists(batch, item_ids, *_ranked(items, request, batch, facts))
+        return Lists(batch, item_ids, *_ranked(items, request, batch, facts), *details)
 
     batches = _everyone(items, store, size) if user_ids is None else _split(user_ids, size)
     threads = threads or available_cores()
@@ -117,9 +126,10 @@ def _plain(
 ) -> Mask:
     """The users for whom `rank` comes down to one search that leaves out their seen items."""
     bundle = items.bundle
+    bare = RecommendRequest(**request.model_dump(include={"k", "seen", "tags", "details"}))
     if (
-        request != RecommendRequest(k=request.k, seen=request.seen, tags=request.tags)
-        or (request.seen or bundle.manifest.default_seen) != "exclude"
+        request != bare
+        or (request.seen or items.loaded.default_seen) != "exclude"
         or items.overlay.ids
     ):
         return np.zeros(len(user_rows), np.bool_)

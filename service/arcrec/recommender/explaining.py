@@ -59,7 +59,7 @@ def _all_scores(items: LiveItems, plan: Plan) -> tuple[Rows, Floats]:
 def _ruled_out(
     items: LiveItems, request: ListRequest, plan: Plan, item_id: str, row: int
 ) -> tuple[str, str]:
-    seen = request.seen or items.bundle.manifest.default_seen
+    seen = request.seen or items.loaded.default_seen
     if items.hidden[row]:
         return "hidden", "It is hidden."
     if row in plan.profile.disliked:

@@ -101,6 +101,10 @@ class LiveItems:
         self._selections[tags] = selection
         return selection
 
+    def selection_cost(self, tags: tuple[str, ...]) -> float:
+        """Roughly how many microseconds `selection` will take."""
+        return 0 if tags in self._selections else 0.01 * len(self.hidden) * len(tags)
+
     def carrying(self, tags: tuple[str, ...]) -> Mask:
         """By row: whether the item has every one of `tags`."""
         every = np.ones(len(self.hidden), np.bool_)

@@ -1,5 +1,6 @@
 """The values that requests are made of, and the error that a bad one becomes."""
 
+from numbers import Integral
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -14,7 +15,7 @@ class Request(BaseModel):
 
 
 def _integer_as_text(value: Any) -> Any:
-    if type(value) is not str and type(value) is not bool and hasattr(value, "__index__"):
+    if type(value) is not str and type(value) is not bool and isinstance(value, Integral):
         return str(value)
     return value
 

@@ -85,7 +85,7 @@ class BatchRequest(Request):
 
 
 class SimilarQuery(_ListFields):
-    tag: Tags = Field((), description=_TAGS)
+    tags: Tags = Field((), alias="tag", description=_TAGS)
     candidates: Ids | None = Field(None, description="Rank these items only.")
 
 

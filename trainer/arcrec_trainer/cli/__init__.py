@@ -1,5 +1,7 @@
 """The `arcrec` command. Each command imports what it needs when it runs, so help is quick."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -27,6 +29,10 @@ app.add_typer(events.app, name="events")
 
 
 def main() -> None:
+    # Importing numba makes many objects that live to the end. Scanning them over and over,
+    # and again at exit, would take a fifth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except BrokenPipeError:  # As in `arcrec recommend --all | head`.

@@ -30,6 +30,7 @@ def recommend(
     exclude: Annotated[Texts, option("--exclude", "An item to leave out. Repeatable.")] = None,
     liked: Annotated[Texts, option("--liked", "An item to move towards. Repeatable.")] = None,
     disliked: Annotated[Texts, option("--disliked", "One to move away from. Repeatable.")] = None,
+    details: Annotated[bool, option("--details", "Add each item's title.")] = False,
     threads: Annotated[int | None, option("--threads", "All cores if not given.", min=1)] = None,
     models: Models = defaults.MODELS,
     state: State = defaults.STATE,
@@ -46,31 +47,35 @@ def recommend(
     lists = {"tags": tag, "exclude": exclude, "liked": liked, "disliked": disliked}
     fields = {name: ids for name, ids in lists.items() if ids}
     with arcrec.Recommender.open(models, state=state, version=version) as recommender:
-        batches = recommender.recommend_many(users or None, threads, k=k, seen=seen, **fields)
+        batches = recommender.recommend_many(
+            users or None, threads, k=k, seen=seen, details=details, **fields
+        )
         if as_json:
             for batch in batches:
                 print(*(orjson.dumps(answer).decode() for answer in batch.answers()), sep="\n")
             return
-        rows = write_table(output, _tables(batches))
+        rows = write_table(output, _tables(batches, details))
     if output:
         say(f"{rows:,} rows from version {recommender.model_version} are in {output}")
 
 
-def _tables(batches: Iterable["Lists"]) -> Iterator[dict[str, Any]]:
+def _tables(batches: Iterable["Lists"], details: bool) -> Iterator[dict[str, Any]]:
     import numpy as np
 
     from arcrec.recommender.bulk import SOURCES
     from arcrec_trainer.data.writing import Coded
 
     none = np.empty(0, np.int64)
-    yield {"user_id": [], "rank": none, "item_id": [], "score": none.astype("f4"), "source": []}
+    header = {"user_id": [], "rank": none, "item_id": [], "score": none.astype("f4"), "source": []}
+    yield header | ({"title": []} if details else {})
     for batch in batches:
         filled = batch.rows >= 0
         lines, places = np.nonzero(filled)
+        rows = batch.rows[filled]
         yield {
             "user_id": Coded(lines, batch.user_ids),
             "rank": places + 1,
-            "item_id": Coded(batch.rows[filled], batch.item_ids),
+            "item_id": Coded(rows, batch.item_ids),
             "score": batch.scores[filled],
             "source": Coded(batch.sources[lines], SOURCES),
-        }
+        } | ({} if batch.titles is None else {"title": Coded(rows, batch.titles)})

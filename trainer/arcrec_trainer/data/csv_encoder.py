@@ -22,7 +22,7 @@ class Coded(NamedTuple):
     """The text column `labels[codes]`. Labels that the next batch shares are encoded once."""
 
     codes: NDArray[np.integer[Any]]
-    labels: Sequence[str]
+    labels: Sequence[str | None]
 
 
 Column = NDArray[Any] | Sequence[Any] | Coded
@@ -43,7 +43,7 @@ class CsvEncoder:
         self.rows = 0
         self.types: dict[str, str | None] = {}  # SQL types; None until a column has a value
         self._guard_formulas = guard_formulas
-        self._labels: dict[str, tuple[Sequence[str], _Cells]] = {}
+        self._labels: dict[str, tuple[Sequence[str | None], _Cells]] = {}
 
     def encode(self, batch: Mapping[str, Column]) -> memoryview:
         header = b""

@@ -10,7 +10,6 @@ from typing import IO
 
 from arcrec.errors import InputError
 from arcrec_trainer.data.csv_encoder import Coded, Column, CsvEncoder
-from arcrec_trainer.data.database import Database, file_literal, literal
 
 __all__ = ["Coded", "write_table"]
 
@@ -65,6 +64,8 @@ def _write_csv(file: IO[bytes] | gzip.GzipFile, batches: Batches, encoder: CsvEn
 
 def _write_parquet(draft: Path, batches: Batches) -> int:
     """By way of CSV, which DuckDB streams. It would have to hold arrays until the last batch."""
+    from arcrec_trainer.data.database import Database, file_literal, literal  # slow to import
+
     encoder = CsvEncoder(guard_formulas=False)
     with Database() as database:
         text = database.scratch_file()

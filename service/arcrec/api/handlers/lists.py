@@ -74,7 +74,9 @@ async def similar_items(service: Service, item_id: str, query: SimilarQuery) -> 
     def answer() -> Json:
         return written(items, rank_similar(items, query, item_id), query.details, degraded)
 
-    return answer() if _is_light(items, query) else await asyncio.to_thread(answer)
+    found = answer() if _is_light(items, query) else await asyncio.to_thread(answer)
+    service.tally.answers[found["source"], degraded] += 1
+    return found
 
 
 async def _explained(
@@ -90,7 +92,7 @@ async def _answer(
     service: Service, items: LiveItems, request: ListRequest, user_id: str | None, known: Known
 ) -> Json:
     facts, degraded = known
-    if _is_light(items, request, len(facts.events)):
+    if _is_light(items, request, len(facts.events) + len(request.liked) + len(request.disliked)):
         answer = _listed(service, items, request, user_id, known)
     else:
         answer = await asyncio.to_thread(_listed, service, items, request, user_id, known)
@@ -107,8 +109,10 @@ def _listed(
     return written(items, Outcome(ranked, plan.source, plan.ignored_ids), request.details, known[1])
 
 
-def _is_light(items: LiveItems, request: ListRequest | SimilarQuery, events: int = 0) -> bool:
-    """Whether the answer can be worked out within one turn."""
+def _is_light(items: LiveItems, request: ListRequest | SimilarQuery, context: int = 0) -> bool:
+    """Whether the answer can be worked out within one turn, if `context` items move the query."""
     k, listed = request.k, len(request.exclude) + len(request.candidates or ())
-    writing = 3 * k if request.details else 0.3 * k
-    return items.loaded.search_cost(k) + writing + 0.2 * listed + events < _TURN_MICROSECONDS
+    microseconds = items.loaded.search_cost(k) + (3 if request.details else 0.3) * k
+    if request.tags:
+        microseconds += items.selection_cost(request.tags)
+    return microseconds + 0.2 * listed + context < _TURN_MICROSECONDS

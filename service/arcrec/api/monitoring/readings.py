@@ -57,7 +57,7 @@ class Exchange:
             except OSError:  # A full disk costs fresh metrics, nothing more.
                 draft.unlink(missing_ok=True)
 
-    def swap(self, own: Reading) -> list[Reading]:
+    def collect(self, own: Reading) -> list[Reading]:
         """Every worker's. Ours is left first, so that the next scrape of another sees no less."""
         self.leave(own)
         paths = set(self._path.parent.glob("*.json")) - {self._path} if self._path else set()
