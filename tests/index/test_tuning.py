@@ -59,11 +59,14 @@ def test_cells_keep_their_recall_under_filters_and_context(metric):
             assert recall(searcher, model, strangers, allowed=allowed) >= 0.96
 
 
-@pytest.mark.parametrize("length", [1e-3, 0.1, 10, 1e3])
-def test_cells_keep_their_recall_for_queries_of_an_unusual_length(length):
-    model, strangers = hold_out(make_model("dot", items=8000, dim=24))
+@pytest.mark.parametrize(
+    ("metric", "lengths"), [("dot", [1e-3, 0.1, 10, 1e3]), ("euclidean", [2, 10, 1e3])]
+)
+def test_cells_keep_their_recall_for_queries_of_an_unusual_length(metric, lengths):
+    model, strangers = hold_out(make_model(metric, items=8000, dim=24))
     searcher = Searcher(model, *build(model, "ivf", recall=0.97))
-    assert recall(searcher, model, strangers * length) >= 0.94
+    for length in lengths:
+        assert recall(searcher, model, strangers * length) >= 0.96
 
 
 @pytest.mark.parametrize("kind", ["ivf", "faiss-lsh"])

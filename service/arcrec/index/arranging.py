@@ -6,7 +6,7 @@ import numpy as np
 
 from arcrec.arrays import Floats, NamedArrays, Rows
 from arcrec.index.clustering import Labels, Weights, cluster, in_groups, weighted_means
-from arcrec.index.codes import VACANT, Blocks, encode, in_blocks, item_arrays
+from arcrec.index.codes import RADIUS, VACANT, encode, in_blocks, item_arrays
 from arcrec.index.lanes import LANES, whole_lanes
 from arcrec.index.protocol import Job
 from arcrec.index.reduction import centre_of, directions, typical_length
@@ -43,28 +43,22 @@ def in_cells(model: Model, queries: Floats, answers: Rows, cells: int, job: Job)
     radius_share = _RADIUS_SHARE if len(answers) else 1.0
     prospects = lifts + radius_share * (radii - cell_radii[labels])
     rows, starts = _whole_blocks(labels, np.lexsort((-prospects, labels)), slots)
-    leaders = rows[starts[labels[rows[:, 0]]], 0]  # by block: the first item of its cell
     shortcuts: NamedArrays = {}
     if len(answers):
+        own = labels[rows[:, 0]]  # by block: its cell
+        highest = prospects[rows[starts[own], 0]]
         # A cell whose first item lies far out promises more than its highest bias shows.
-        own = labels[leaders]
-        unshown = prospects[leaders] - (summary.item_biases[own] - np.median(biases)) / length
+        unshown = highest - (summary.item_biases[own] - np.median(biases)) / length
         cell_radii[own] = cell_radii[own] + np.maximum(unshown, 0) / _USUAL_EFFORT
-        districts = _districts(summary, cell_radii, labels.max() + 1, centre)
-        drops = _DROP_SHARE * length * (prospects[leaders] - prospects[rows[:, 0]])
-        shortcuts = {
-            "district_codes": districts.codes,
-            "district_terms": districts.terms,
-            "drops": drops.astype(np.float32),
+        shortcuts = _districts(summary, cell_radii, labels.max() + 1, centre) | {
+            "drops": (_DROP_SHARE * length * (highest - prospects[rows[:, 0]])).astype(np.float32),
             "usual_length": np.array([length], np.float32),
         }
     means = encode(summary, centre, in_blocks(np.arange(slots)), cell_radii)
-    divisions: NamedArrays = {
-        "cell_codes": means.codes,
-        "cell_terms": means.terms,
-        "cell_starts": starts,
-    }
-    return item_arrays(model, centre, rows, radii) | divisions | shortcuts
+    if shortcuts and model.metric == "euclidean":
+        means.terms[:2] -= np.square(means.terms[RADIUS])  # what straying from the mean costs
+    arrays = item_arrays(model, centre, rows, radii) | shortcuts
+    return arrays | {"cell_codes": means.codes, "cell_terms": means.terms, "cell_starts": starts}
 
 
 def _cell_labels(points: Floats, weights: Weights, cells: int, job: Job) -> Labels:
@@ -74,7 +68,7 @@ def _cell_labels(points: Floats, weights: Weights, cells: int, job: Job) -> Labe
     return np.argsort(in_groups(means, LANES))[labels]
 
 
-def _districts(cells: Model, cell_radii: Floats, filled: int, centre: Floats) -> Blocks:
+def _districts(cells: Model, cell_radii: Floats, filled: int, centre: Floats) -> NamedArrays:
     """A district's radius reaches its farthest cell, and is no less than any cell's own."""
     labels, slots = np.arange(filled) // LANES, whole_lanes(len(cell_radii) // LANES)
     vectors, biases = cells.item_vectors[:filled], cells.item_biases[:filled]
@@ -82,7 +76,8 @@ def _districts(cells: Model, cell_radii: Floats, filled: int, centre: Floats) ->
     summary, distances = _summarised(members, np.ones(filled), labels, slots)
     radii = np.zeros(slots, np.float32)
     np.maximum.at(radii, labels, np.maximum(distances, cell_radii[:filled]))
-    return encode(summary, centre, in_blocks(np.arange(slots)), radii)
+    means = encode(summary, centre, in_blocks(np.arange(slots)), radii)
+    return {"district_codes": means.codes, "district_terms": means.terms}
 
 
 def _summarised(model: Model, weights: Weights, labels: Labels, slots: int) -> tuple[Model, Floats]:

@@ -20,7 +20,7 @@ from arcrec.model import Model
 CODE_ZERO = 64
 CODE_RANGE = 63
 VACANT = -1  # the row of a slot that only fills up its block
-SCALE, RADIUS = 2, 3  # rows of `Blocks.terms`
+UNBIASED, SCALE, RADIUS = 1, 2, 3  # rows of `Blocks.terms`
 SHORTCUTS = {"district_codes", "district_terms", "drops", "usual_length"}  # cells have all or none
 _CHUNK = 256  # blocks encoded at a time, to stay in the CPU's cache
 

@@ -147,6 +147,11 @@ def absolute(context: Any, builder: Any, doubles: Any) -> Any:
     return call(builder, f"llvm.fabs.v{LANES}f64", doubles.type, doubles)
 
 
+@instruction(lambda lanes: lanes)
+def square_root(context: Any, builder: Any, floats: Any) -> Any:
+    return call(builder, f"llvm.sqrt.v{LANES}f32", floats.type, floats)
+
+
 @instruction(lambda first, second: first)
 def greater(context: Any, builder: Any, first: Any, second: Any) -> Any:
     """The maximum in each lane; `second` where either is NaN."""

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arcrec.arrays import Floats
 from arcrec.compiled import INNER, kernel
 from arcrec.index.byte_products import (
     GROUP,
@@ -45,13 +44,15 @@ class Probe(NamedTuple):
     length: Any
     side: Any  # which of the terms apply: 0 with the bias, 1 without
     k: Any
+    by_distance: Any  # whether cells promise by their distance from the query, not by its length
 
 
 @kernel(**INNER)
 def make_probe(
-    metric: int, centre: Floats, scratch: Scratch, biased: bool, exact: bool, k: int
+    metric: int, layout: Layout, scratch: Scratch, biased: bool, exact: bool, k: int
 ) -> Probe:
     """Rounds the query to bytes. `reduction.py` shows how each rule becomes a product."""
+    centre = layout.centre
     moved, doubled = (splat(1.0), splat(2.0)) if metric == EUCLIDEAN else (splat(0.0), splat(1.0))
     sizes = squares = peaks = along = splat(0.0)
     heaviest = 0.0
@@ -83,6 +84,7 @@ def make_probe(
         np.float32(np.sqrt(total(squares))),
         0 if biased else 1,
         k,
+        metric == EUCLIDEAN and len(layout.cells.drops) > 0,
     )
 
 

@@ -9,8 +9,18 @@ from typing import Any
 import numpy as np
 
 from arcrec.compiled import INNER, kernel
-from arcrec.index.codes import RADIUS, Blocks, Cells
-from arcrec.index.lanes import LANES, first_lane, greater, largest, load, reaching, splat, store
+from arcrec.index.codes import RADIUS, UNBIASED, Blocks, Cells
+from arcrec.index.lanes import (
+    LANES,
+    first_lane,
+    greater,
+    largest,
+    load,
+    reaching,
+    splat,
+    square_root,
+    store,
+)
 from arcrec.index.probe import Probe, estimate, terms_of
 from arcrec.index.scratch import Scratch
 
@@ -90,7 +100,11 @@ def _promises(
 ) -> tuple[Any, Any]:
     """promise = the mean's score, with the highest bias within, + effort · |query| · radius."""
     products, errors = estimate(means, scratch, probe, block)
-    reach = terms_of(means, RADIUS, block) * splat(probe.length * effort)
+    lengths = splat(probe.length)
+    if probe.by_distance:  # Around a mean m, the score's slope is 2|q - m|.
+        squares = splat(probe.shift) - products - terms_of(means, UNBIASED, block)
+        lengths = splat(np.float32(2)) * square_root(greater(squares, splat(np.float32(0))))
+    reach = terms_of(means, RADIUS, block) * lengths * splat(effort)
     promises = products + errors + terms_of(means, probe.side, block) + reach
     return products + errors, greater(promises, splat(_LOWEST))
 

@@ -74,7 +74,7 @@ def search(
     divided = len(layout.cells.means.codes) > 0
     exact = effort == EXHAUSTIVE or not divided
     depth = len(rows) if exact else max(len(rows), SHORT_LIST)
-    probe = make_probe(items.metric, layout.centre, scratch, biased, exact, depth)
+    probe = make_probe(items.metric, layout, scratch, biased, exact, depth)
     exclude(scratch.taken, excluded)
     found = nothing_found(scratch, depth)
     if divided:
