@@ -1,8 +1,8 @@
 """Every route under load, and the recall of lists with context or a filter.
 
-    python -m benchmarks.serving.routes MODELS
+    python -m benchmarks.serving.routes MODELS...
 
-It serves the active model with made-up titles and random tags. A list with 20 context items or a
+It serves each active model with made-up titles and random tags. A list with 20 context items or a
 tag should keep 60% of the plain GET's rate, and recall within 0.01 of the index's target.
 """
 
@@ -24,6 +24,7 @@ from arcrec_trainer.publish import publish, reindex
 from benchmarks.serving.load import KEY, Call, arcrec_command, load, started
 from benchmarks.serving.peers import active_bundle
 from benchmarks.serving.traffic import Traffic
+from benchmarks.tables import side_by_side
 
 TAG_SHARES = (0.9, 0.5, 0.1, 0.01, 0.001)
 RECALL_USERS = 500
@@ -65,6 +66,8 @@ def other_calls(traffic: Traffic, client: Client) -> dict[str, list[Call]]:
         "Batch of 100": traffic.batches(100, count=100),
         "Similar items": [Call(f"/v1/items/{item_id}/similar") for item_id in item_ids],
         "Read an item": [Call(f"/v1/items/{item_id}") for item_id in item_ids],
+        "Find by title": [Call(f"/v1/items?q=number+{item_id}") for item_id in item_ids],
+        "List the tags": [Call("/v1/tags")],
         "Read a user": [Call(f"/v1/users/{user_id}") for user_id in active],
         "1 event": [
             Call("/v1/events", {"events": traffic.events(f"a{n}", 1)}) for n in range(2000)
@@ -76,15 +79,10 @@ def other_calls(traffic: Traffic, client: Client) -> dict[str, list[Call]]:
             Call(f"/v1/items/{item_id}", {"hidden": True}, "PATCH") for item_id in item_ids
         ],
         "Erase a user": [Call(f"/v1/users/a{number}", method="DELETE") for number in range(2000)],
-    }
-
-
-def scanning_calls(traffic: Traffic) -> dict[str, list[Call]]:
-    """These take so long that, sent eight at a time, they would spill into the next load."""
-    active, item_ids = traffic.user_ids(1), traffic.item_ids(2000)
-    return {
-        "Explanation": [Call("/v1/explanations", {"user_id": active[0], "item_id": item_ids[0]})],
-        "Find by title": [Call(f"/v1/items?q=number+{item_id}") for item_id in item_ids],
+        "Explanation": [
+            Call("/v1/explanations", {"user_id": active[0], "item_id": item_id})
+            for item_id in item_ids
+        ],
     }
 
 
@@ -98,12 +96,7 @@ def recall(client: Client, exact: Recommender, traffic: Traffic, fields: Fields)
     return mean(shares)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", type=Path)
-    parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
-    bundle = tagged(active_bundle(arguments.models))
+def measure(bundle: Bundle, rounds: int) -> dict[str, str]:
     traffic = Traffic(bundle)
     with TemporaryDirectory() as folder:
         models, state = Path(folder, "models"), f"{folder}/state.db"
@@ -117,22 +110,32 @@ def main() -> None:
         ):
             lists = list_fields(traffic)
             calls = {name: traffic.gets(fields, 5000) for name, fields in lists.items()}
-            rounds = [
+            turns = [
                 {name: load(server.url, calls[name], 1).per_second for name in lists}
-                for _ in range(arguments.rounds)
+                for _ in range(rounds)
             ]
-            print("| Request | A second | Of plain | Recall |\n|---|---|---|---|")
+            cells = {}
             for name, fields in lists.items():
-                rate = median(rates[name] for rates in rounds)
-                share = median(rates[name] / rates["GET, plain"] for rates in rounds)
-                found = recall(client, exact, traffic, fields)
-                print(f"| {name} | {rate:,.0f} | {share:.0%} | {found:.3f} |", flush=True)
-            for name, others in other_calls(traffic, client).items():
-                print(
-                    f"| {name} | {load(server.url, others, 1, 8).per_second:,.0f} | | |", flush=True
+                rate = median(rates[name] for rates in turns)
+                share = median(rates[name] / rates["GET, plain"] for rates in turns)
+                cells[name] = (
+                    f"{rate:,.0f} ({share:.0%}, {recall(client, exact, traffic, fields):.3f})"
                 )
-            for name, scans in scanning_calls(traffic).items():
-                print(f"| {name} | {load(server.url, scans, 3, 1).per_second:,.0f} | | |")
+            for name, others in other_calls(traffic, client).items():
+                cells[name] = f"{load(server.url, others, 2, 8).per_second:,.0f}"
+    return cells
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", type=Path, nargs="+")
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    columns = {
+        f"{bundle.manifest.items:,} items": measure(tagged(bundle), arguments.rounds)
+        for bundle in map(active_bundle, arguments.models)
+    }
+    print(side_by_side("A second (of plain, recall)", columns))
 
 
 if __name__ == "__main__":

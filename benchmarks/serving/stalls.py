@@ -45,7 +45,7 @@ def main() -> None:
         heavy = {
             "A batch of 1,000": traffic.batches(1000, count=1)[0],
             "k=1000": traffic.get(user_id, k=1000),
-            "An exact scan and sort of all items": Call(
+            "An exact scan of all items": Call(
                 "/v1/explanations", {"user_id": user_id, "item_id": item_id}
             ),
             "A model load": Call("/admin/models/active", {"version": version}, "PUT"),

@@ -1,6 +1,6 @@
 """Requests a second from one worker on one core, beside FastAPI in front of FAISS.
 
-    python -m benchmarks.serving.throughput MODELS
+    python -m benchmarks.serving.throughput MODELS [--plot FILE]
 
 arcrec checks the key, validates, reads live state, leaves out seen items and counts metrics. A
 twentieth of the users have an event in live state. Rounds are interleaved, and medians reported.
@@ -13,10 +13,13 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from matplotlib.figure import Figure
+
 from arcrec import Client
 from benchmarks.serving.load import CLIENT_CORE, KEY, arcrec_command, load, peer_command, started
 from benchmarks.serving.peers import INDEX_FILE, active_bundle, build_peer_index
 from benchmarks.serving.traffic import Traffic
+from benchmarks.tables import table
 from tests.redis_server import RedisServer
 
 # Ours, the peer, and the ratio that we aim for.
@@ -28,12 +31,37 @@ TARGETS = [
     ("arcrec", "empty", None),
 ]
 
+LABELS = {
+    "arcrec": "GET: arcrec",
+    "tuned": "GET: tuned FastAPI",
+    "usual": "GET: usual FastAPI",
+    "arcrec on Redis": "GET with Redis: arcrec",
+    "tuned_with_redis": "GET with Redis: tuned FastAPI",
+    "arcrec POST": "POST: arcrec",
+    "tuned POST": "POST: tuned FastAPI",
+}
+
+
+def plot(rates: dict[str, float], tails: dict[str, float], path: Path) -> None:
+    figure = Figure(figsize=(10, 3.2), layout="constrained")
+    colours = ["C0" if name.startswith("arcrec") else "0.65" for name in LABELS]
+    measures = [("Requests a second", rates, "{:,.0f}"), ("p99, ms", tails, "{:.1f}")]
+    panels = figure.subplots(1, 2, sharey=True)
+    for panel, (title, values, form) in zip(panels, measures, strict=True):
+        bars = panel.barh(list(LABELS.values()), [values[name] for name in LABELS], color=colours)
+        panel.bar_label(bars, fmt=form, padding=3)
+        panel.set_title(title)
+        panel.margins(x=0.12)
+    panels[0].invert_yaxis()
+    figure.savefig(path, dpi=110)
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seconds", type=int, default=2)
+    parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
     models, bundle = arguments.models.absolute(), active_bundle(arguments.models)
     if not (models / INDEX_FILE).exists():
@@ -64,12 +92,12 @@ def main() -> None:
             for _ in range(arguments.rounds)
         ]
 
-    print("| Service | Requests a second | p99, ms |\n|---|---|---|")
-    for name in runs:
-        rate = median(results[name].per_second for results in rounds)
-        print(
-            f"| {name} | {rate:,.0f} | {median(results[name].p99_ms for results in rounds):.1f} |"
-        )
+    rates = {name: median(results[name].per_second for results in rounds) for name in runs}
+    tails = {name: median(results[name].p99_ms for results in rounds) for name in runs}
+    rows = [[name, f"{rates[name]:,.0f}", f"{tails[name]:.1f}"] for name in runs]
+    print(table(["Service", "Requests a second", "p99, ms"], rows))
+    if arguments.plot:
+        plot(rates, tails, arguments.plot)
     for ours, peer, target in TARGETS:
         ratio = median(results[ours].per_second / results[peer].per_second for results in rounds)
         verdict = (

@@ -40,7 +40,7 @@ def export_vectors(
     item_ids = bundle.listing.ids.strings.tolist()
 
     files = {"item_vectors": "items.npz", "user_vectors": "users.npz", "items": "items.csv"}
-    if any(len(bundle.history.seen[row]) for row in user_rows):
+    if np.diff(bundle.history.seen.offsets)[user_rows].any():
         files["seen"] = "seen.parquet"
     paths = {argument: Path(folder, name) for argument, name in files.items()}
     try:
@@ -49,7 +49,7 @@ def export_vectors(
         raise InputError(f"cannot write to {folder}: {error.strerror}") from None
     items = Vectors(item_ids[: bundle.manifest.items], model.item_vectors, model.item_biases)
     write_vectors(paths["item_vectors"], items)
-    users = Vectors([user_ids[row] for row in user_rows], model.user_vectors[user_rows])
+    users = Vectors([user_ids[row] for row in user_rows.tolist()], model.user_vectors[user_rows])
     write_vectors(paths["user_vectors"], users)
     write_table(paths["items"], [_catalogue(LiveItems(loaded, changes), item_ids)])
     if "seen" in paths:
@@ -67,12 +67,14 @@ def _not_erased(bundle: Bundle, user_ids: list[str], store: Store | None) -> Row
 
 
 def _catalogue(items: LiveItems, item_ids: list[str]) -> dict[str, Any]:
-    described = [items.described(item_id) for item_id in item_ids]
+    titles, tags = items.details(item_ids)
+    as_trained = zip(item_ids, items.bundle.listing.hidden.tolist(), strict=True)
+    hidden = (items.described(i)["hidden"] if i in items.facts else flag for i, flag in as_trained)
     return {
         "item_id": item_ids,
-        "title": [item["title"] for item in described],
-        "tags": ["|".join(item["tags"]) for item in described],
-        "hidden": [str(item["hidden"]).lower() for item in described],
+        "title": titles,
+        "tags": list(map("|".join, tags)),
+        "hidden": ["true" if flag else "false" for flag in hidden],
     }
 
 

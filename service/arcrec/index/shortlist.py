@@ -52,8 +52,8 @@ def visit_cells(
     dropping = len(drops) > 0 and probe.side == 0 and not exact
     # Drops and effort are tuned to the usual balance of vectors and biases, which a much longer or
     # shorter query upsets. Drops then count less. A long one also gets less help from the biases.
-    ratio = np.float32(probe.length / usual_length) if dropping else np.float32(1)
-    weight = min(ratio, 1 / ratio)
+    ratio = probe.length / usual_length if dropping else 1.0
+    weight = np.float32(min(ratio, 1 / ratio))
     effort = np.float32(effort * (1.5 - 0.5 / max(ratio, 1)))
     outlook = start_routing(layout.cells, scratch, probe, effort, exact)  # `sweep` needs them all.
     cell, promise, outlook = next_cell(means, scratch, probe, effort, found[1], outlook)

@@ -2,6 +2,8 @@
 
 from matplotlib.figure import Figure
 
+from benchmarks.tables import table
+
 OURS = "arcrec"
 
 
@@ -24,14 +26,13 @@ def tables(results):
 
 def _table(groups):
     families = _families(groups)
-    rows = [["Model", "k", "Recall", "arcrec's recall", *families, "Lead"]]
-    rows.append(["---"] + ["--:"] * (len(rows[0]) - 1))
+    rows = []
     for (case, k, target), group in groups.items():
         times = {family: result["microseconds"] for family, result in group.items()}
         cells = [f"{times[family]:,.1f}" if family in times else "" for family in families]
         lead = min(time for family, time in times.items() if family != OURS) / times[OURS]
         rows.append([case, k, target, f"{group[OURS]['recall']:.3f}", *cells, f"{lead:.1f}x"])
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
+    return table(["Model", "k", "Recall", "arcrec's recall", *families, "Lead"], rows)
 
 
 def _families(groups):
@@ -42,7 +43,7 @@ def plot(results, path):
     """One panel for each recall: every family's time, by model."""
     groups = fastest(result for result in results if result["target"] < 1)
     targets = sorted({target for _, _, target in groups})
-    figure = Figure(figsize=(10, 4.2), layout="constrained")
+    figure = Figure(figsize=(10, 4.6), layout="constrained")
     panels = figure.subplots(1, len(targets), sharex=True, sharey=True)
     for panel, target in zip(panels, targets, strict=True):
         for family, marker in zip(_families(groups), "osD^vP", strict=False):

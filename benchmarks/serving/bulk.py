@@ -1,13 +1,12 @@
 """`arcrec recommend --all` beside implicit's batch `recommend`, on the same vectors and cores.
 
-    python -m benchmarks.bulk MODELS [--peer-users N]
+    python -m benchmarks.serving.bulk MODELS [--peer-users N]
 
 Both leave out seen items. implicit is timed in this process, with its model already in memory, and
 writes no file. Its time is linear in users, so `--peer-users` may time some and scale up.
 """
 
 import argparse
-import os
 import subprocess
 import time
 from pathlib import Path
@@ -20,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from arcrec import Recommender
 from arcrec.bundle.contents import Bundle
+from arcrec.cores import available_cores
 from benchmarks.serving.load import arcrec_command
 from benchmarks.serving.peers import active_bundle
 
@@ -34,7 +34,7 @@ def implicit_lists(bundle: Bundle, users: int) -> tuple[float, np.ndarray]:
     shape = users, bundle.manifest.items
     matrix = csr_matrix((np.ones(len(seen.rows), np.float32), seen.rows, seen.offsets), shape)
     seconds = []
-    for threads in (1, os.cpu_count()):
+    for threads in (1, available_cores()):
         with threadpool_limits(threads, "blas"):
             began = time.perf_counter()
             rows, _ = peer.recommend(np.arange(users), matrix, N=10)

@@ -1,6 +1,6 @@
 """What filters and context cost the default index, in recall and in time.
 
-    python -m benchmarks.retrieval_filters DATA_FOLDER [--case NAME] [--work FOLDER]
+    python -m benchmarks.retrieval.filters DATA_FOLDER [--case NAME] [--work FOLDER]
 
 Every search leaves out the user's seen items. A scattered filter allows random items; a one-sided
 filter allows those closest to one item, as a tag does, and so lies far from most users.
@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from arcrec.index.searcher import Searcher
-from benchmarks.retrieval_cases import PUBLISHERS, WORK, Case
+from benchmarks.retrieval.cases import PUBLISHERS, WORK, Case
 
 SHARES = (0.001, 0.01, 0.05, 0.15, 0.2, 0.5, 0.9, 0.999)
 TARGET = 0.99

@@ -1,6 +1,6 @@
 """How long the default index takes to build and tune, beside hnswlib's default build.
 
-    python -m benchmarks.retrieval_build DATA_FOLDER [--case NAME] [--work FOLDER]
+    python -m benchmarks.retrieval.build DATA_FOLDER [--case NAME] [--work FOLDER]
 
 Both use every core, and both times include writing the files. The indexes replace those in the
 work folder, where `benchmarks.retrieval` finds them.
@@ -10,9 +10,9 @@ import argparse
 import time
 from pathlib import Path
 
-from benchmarks.retrieval import Entrant, folder_name
-from benchmarks.retrieval_cases import PUBLISHERS, WORK, Case
-from benchmarks.retrieval_peers import Hnswlib
+from benchmarks.retrieval.cases import PUBLISHERS, WORK, Case
+from benchmarks.retrieval.contest import Entrant, folder_name
+from benchmarks.retrieval.peers import Hnswlib
 
 
 def main():

@@ -1,0 +1,1 @@
+"""The index beside ScaNN, FAISS and hnswlib."""
