@@ -21,7 +21,10 @@ from benchmarks.tables import side_by_side
 
 EVENTS = 100_000
 # Training has its own benchmark, so `evaluate` fits once and briefly.
-BRIEF_FIT = "--scale 10 --epochs 8 --learning-rate 1 --regularization 1 --popularity-weight 0.05"
+BRIEF_FIT = (
+    "--algorithm ibpr --epochs 8 --scale 10 --learning-rate 1 --regularization 1"
+    " --popularity-weight 0.05"
+)
 
 
 def seconds(call: Callable[..., object], *arguments: object, **fields: object) -> float:
@@ -64,12 +67,12 @@ def command_seconds(models: Path, state: str, user_id: str, folder: str) -> dict
         "`--help`": "--help",
         "`models list`": f"models list --models {models}",
         "`recommend USER`": f"recommend {user_id} {stored}",
-        f"`events export`, {EVENTS:,} events": f"events export --output events.csv {stored}",
+        f"`events export`, {EVENTS:,} events": f"events export events.csv {stored}",
         "`export`": f"export . {stored}",
         "`import`": f"import {vectors}",
         "`import --seen --items`": f"import {vectors} --seen seen.parquet --items items.csv",
         "`models reindex`": "models reindex --recall 0.95",
-        "`evaluate`, `ibpr` on `ivf`": f"evaluate seen.parquet --algorithm ibpr --index ivf {BRIEF_FIT}",
+        "`evaluate`, `ibpr` on `ivf`": f"evaluate seen.parquet --index ivf {BRIEF_FIT}",
     }
     times = {}
     for name, command in commands.items():
