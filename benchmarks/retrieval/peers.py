@@ -168,6 +168,7 @@ def peers_for(items):
     fewest, few, some, many = (round(factor * items**0.5) for factor in (0.5, 1, 2, 4))
     fast_scan = "FAISS IVF-PQ fast scan"
     return [
+        Scann("ScaNN", {"leaves": fewest // 2, "anisotropic": 0.2}),
         Scann("ScaNN", {"leaves": fewest, "anisotropic": 0.2}),
         Scann("ScaNN", {"leaves": few, "anisotropic": 0.2}),
         Scann("ScaNN", {"leaves": few, "anisotropic": 0.2, "spherical": True}),
