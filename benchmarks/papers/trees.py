@@ -25,11 +25,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import cKDTree
 
-from arcrec.index.build import build_index
+from arcrec.index.building.build import build_index
+from arcrec.index.building.samples import draw_samples
 from arcrec.index.options import IndexOptions
 from arcrec.index.papers.trees import principal_axes
 from arcrec.index.reduction import Reduction, reduce_items
-from arcrec.index.samples import draw_samples
 from arcrec.index.searcher import NO_ROWS, Searcher
 from arcrec_trainer import train
 from benchmarks.serving.peers import active_bundle

@@ -11,7 +11,7 @@ from platformdirs import user_cache_dir
 from scipy.sparse import csr_matrix
 
 from arcrec import Recommender
-from arcrec.index.samples import draw_samples
+from arcrec.index.building.samples import draw_samples
 from arcrec.recommender.loaded import load_model
 from arcrec.registry import Registry
 from arcrec_trainer import import_vectors, train

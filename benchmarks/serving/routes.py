@@ -61,13 +61,17 @@ def other_calls(traffic: Traffic, client: Client) -> dict[str, list[Call]]:
         "GET, k=100": traffic.gets(lambda: {"k": 100}, 2000),
         "POST, 200 candidates": [
             Call("/v1/recommendations", {"user_id": user_id, "candidates": traffic.item_ids(200)})
-            for user_id in active
+            for user_id in traffic.user_ids(500)
         ],
         "Batch of 100": traffic.batches(100, count=100),
         "Similar items": [Call(f"/v1/items/{item_id}/similar") for item_id in item_ids],
         "Read an item": [Call(f"/v1/items/{item_id}") for item_id in item_ids],
         "Find by title": [Call(f"/v1/items?q=number+{item_id}") for item_id in item_ids],
         "List the tags": [Call("/v1/tags")],
+        "Explanation": [
+            Call("/v1/explanations", {"user_id": user_id, "item_id": item_id})
+            for user_id, item_id in zip(active, item_ids, strict=False)
+        ],
         "Read a user": [Call(f"/v1/users/{user_id}") for user_id in active],
         "1 event": [
             Call("/v1/events", {"events": traffic.events(f"a{n}", 1)}) for n in range(2000)
@@ -79,10 +83,6 @@ def other_calls(traffic: Traffic, client: Client) -> dict[str, list[Call]]:
             Call(f"/v1/items/{item_id}", {"hidden": True}, "PATCH") for item_id in item_ids
         ],
         "Erase a user": [Call(f"/v1/users/a{number}", method="DELETE") for number in range(2000)],
-        "Explanation": [
-            Call("/v1/explanations", {"user_id": active[0], "item_id": item_id})
-            for item_id in item_ids
-        ],
     }
 
 
@@ -122,7 +122,8 @@ def measure(bundle: Bundle, rounds: int) -> dict[str, str]:
                     f"{rate:,.0f} ({share:.0%}, {recall(client, exact, traffic, fields):.3f})"
                 )
             for name, others in other_calls(traffic, client).items():
-                cells[name] = f"{load(server.url, others, 2, 8).per_second:,.0f}"
+                cells[name] = f"{load(server.url, others, 3).per_second:,.0f}"
+                client.explain(*traffic.item_ids(1))  # It waits behind any that are left over.
     return cells
 
 

@@ -14,7 +14,7 @@ from platformdirs import user_cache_dir
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_LANES = Path(__file__).parent / "index" / "lanes.py"
+_SHARED = [Path(__file__), Path(__file__).with_name("lanes.py")]
 
 # Options of kernels that a request calls. They allocate nothing, so numba's reference counting can
 # go, which also makes an array three times cheaper to pass. Inner ones need no Python entry.
@@ -26,7 +26,7 @@ BRIEF = {**OUTER, "nogil": False}  # for work that takes less than letting go of
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """`numba.njit` with `options`: free of the GIL, compiled at first call, cached on disk.
 
-    A kernel may call only those of its own folder and of `index.lanes`: they key its cache.
+    A kernel may call only those of its own folder and of `lanes`: they key its cache.
     """
 
     def compile_lazily(function: Function) -> Function:
@@ -43,14 +43,10 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
 
 @cache
 def _cache_folder(sources: Path) -> str:
-    """numba misses an edited callee in another file, so the folder is named for all of them."""
+    """numba misses an edit to a callee, type or constant in another file, so all name the folder."""
     digest = hashlib.sha256()
-    texts = [path.read_bytes() for path in sorted(sources.glob("*.py"))]
-    if sources != _LANES.parent and any(b"arcrec.index.lanes" in text for text in texts):
-        texts.append(_LANES.read_bytes())
-    for text in texts:
-        if b"@kernel" in text or b"@intrinsic" in text:
-            digest.update(text)
+    for path in [*_SHARED, *sorted(sources.glob("*.py"))]:
+        digest.update(path.read_bytes())
     root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("arcrec")
     return str(Path(root, "kernels", digest.hexdigest()[:16]))
 

@@ -17,7 +17,7 @@ import numpy as np
 from arcrec.arrays import Floats, Rows, frozen
 from arcrec.compiled import BRIEF, kernel, unchecked
 from arcrec.errors import InputError
-from arcrec.index.lanes import LANES, prefetch
+from arcrec.lanes import LANES, prefetch
 from arcrec.model import Anchors, ContextConstants
 from arcrec.weighting import Weighting
 

@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 
 from arcrec.arrays import RowLists, frozen, unit
-from arcrec.index.build import build_index
+from arcrec.index.building.build import build_index
 from arcrec.index.options import IndexOptions, Kind
 from arcrec.index.searcher import Searcher
 from arcrec.model import Metric, Model

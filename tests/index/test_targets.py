@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from llvmlite import ir
 
-from arcrec.index import byte_products
-from arcrec.index.byte_products import HEAVIEST_HALF, SPAN, choose_form, emit_products
+from arcrec.index.scanning import byte_products
+from arcrec.index.scanning.byte_products import HEAVIEST_HALF, SPAN, choose_form, emit_products
 
 X86, ARM = "x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"
 TARGETS = [

@@ -7,7 +7,7 @@ import pytest
 
 from arcrec.arrays import RowLists, unit
 from arcrec.errors import InputError
-from arcrec.index.build import build_index
+from arcrec.index.building.build import build_index
 from arcrec.index.options import IndexOptions
 from arcrec.index.reduction import Reduction, centre_of, reduce_items
 from arcrec.index.searcher import Searcher

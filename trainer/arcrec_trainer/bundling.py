@@ -11,7 +11,7 @@ from arcrec.bundle.contents import Bundle, Learnt
 from arcrec.bundle.listing import Listing
 from arcrec.bundle.manifest import Manifest
 from arcrec.context import Space
-from arcrec.index.build import build_index
+from arcrec.index.building.build import build_index
 from arcrec.index.options import IndexOptions
 from arcrec_trainer.anchoring.queries import context_queries
 from arcrec_trainer.data.catalogue import Catalogue

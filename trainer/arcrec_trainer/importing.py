@@ -10,7 +10,7 @@ from arcrec.bundle.contents import Learnt
 from arcrec.bundle.strings import Ids
 from arcrec.defaults import Location, models_location
 from arcrec.errors import InputError
-from arcrec.index.scoring import true_scores
+from arcrec.index.searcher import true_scores
 from arcrec.model import History, Metric, Model
 from arcrec.registry import Registry
 from arcrec.weighting import Weighting

@@ -9,7 +9,7 @@ from arcrec.bundle.contents import Bundle
 from arcrec.bundle.folder import read_bundle, write_bundle
 from arcrec.bundle.manifest import MANIFEST_FILE, Manifest
 from arcrec.errors import BundleError, ConflictError
-from arcrec.index.build import build_index
+from arcrec.index.building.build import build_index
 from arcrec.index.options import IndexOptions
 from arcrec.recommender.loaded import LoadedModel
 from arcrec.registry import Registry

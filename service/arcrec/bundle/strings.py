@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from arcrec.arrays import Offsets, RowLists, Rows, frozen
 from arcrec.compiled import BRIEF, INNER, kernel, unchecked
-from arcrec.index.lanes import prefetch
+from arcrec.lanes import prefetch
 
 Bytes = NDArray[np.uint8]
 

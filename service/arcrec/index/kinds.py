@@ -6,10 +6,10 @@ from pydantic import Field, ValidationError
 
 from arcrec.errors import InputError
 from arcrec.index.faiss_indexes import FaissHnsw, FaissIvf, FaissLsh
-from arcrec.index.lanes import whole_lanes
 from arcrec.index.options import Parameters
 from arcrec.index.papers import PAPER_INDEXES
 from arcrec.index.protocol import Index, Settings
+from arcrec.lanes import whole_lanes
 
 # `exact` and `ivf` are not here: they are the compiled scan, which every bundle carries.
 PROPOSERS: ChainMap[str, type[Index]] = ChainMap(

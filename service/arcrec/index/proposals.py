@@ -1,20 +1,15 @@
 """Turns the candidates of any `Index` into an answer."""
 
-from collections.abc import Callable
-from functools import cache
-
 import numpy as np
 
 from arcrec.arrays import Floats, Mask, NamedArrays, Rows
-from arcrec.compiled import OUTER, entry_point, kernel
 from arcrec.index.kinds import PROPOSERS
 from arcrec.index.options import IndexInfo
 from arcrec.index.protocol import Settings
-from arcrec.index.ranking import exclude, rank, release, take
 from arcrec.index.reduction import Reduction
-from arcrec.index.scan import SHORT_LIST
-from arcrec.index.scoring import NO_ITEMS, NO_ROWS, Items, take_query
-from arcrec.index.scratch import scratch_at
+from arcrec.index.scanning.choosing import compiled_choice
+from arcrec.index.scanning.scan import SHORT_LIST
+from arcrec.index.scanning.scoring import Items
 from arcrec.model import Model
 
 # An index does not know what is eligible, and tuning tries lists of up to 100. Deeper searches
@@ -49,36 +44,7 @@ class Proposals:
         if allowed.strides != (0,):  # else it is one `True`, repeated
             proposed = proposed[allowed.take(proposed, mode="clip")]
         eligible = np.ascontiguousarray(proposed, np.int32)
-        found = _compiled()(self._items, scratch, query, eligible, excluded, biased, rows, scores)
+        found = compiled_choice()(
+            self._items, scratch, query, eligible, excluded, biased, rows, scores
+        )
         return found == len(rows)
-
-
-@cache
-def _compiled() -> Callable[..., int]:
-    floats = np.empty(0, np.float32)
-    return entry_point(_choose, NO_ITEMS, 0, floats, NO_ROWS, NO_ROWS, True, NO_ROWS, floats)
-
-
-@kernel(**OUTER)
-def _choose(
-    items: Items,
-    scratch_address: int,
-    query: Floats,
-    proposed: Rows,
-    excluded: Rows,
-    biased: bool,
-    rows: Rows,
-    scores: Floats,
-) -> int:
-    scratch = scratch_at(scratch_address)
-    if not take_query(items.metric, query, scratch.target):
-        return -1
-    exclude(scratch.taken, excluded)
-    count = 0
-    for position in range(len(proposed)):
-        row = np.int64(proposed[position])
-        if 0 <= row < len(items.vectors) and take(scratch.taken, row):
-            scratch.keys[count] = row
-            count += 1
-    release(scratch.taken, excluded, scratch.keys, count)
-    return rank(items, scratch.target, biased, scratch.keys, count, (rows, scores))

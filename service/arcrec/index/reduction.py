@@ -20,7 +20,7 @@ import numpy as np
 from arcrec.arrays import Floats, NamedArrays, unit
 from arcrec.compiled import OUTER, entry_point, kernel
 from arcrec.index.protocol import stored
-from arcrec.index.scoring import COSINE, EUCLIDEAN, refusal
+from arcrec.index.scanning.scoring import COSINE, EUCLIDEAN, refusal
 from arcrec.model import Metric, Model
 
 

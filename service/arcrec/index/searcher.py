@@ -9,15 +9,15 @@ from numpy import ascontiguousarray, empty  # Each `np.` would add 1% to a searc
 
 from arcrec.arrays import Floats, Mask, NamedArrays, RowLists, Rows
 from arcrec.errors import BundleError, InputError
-from arcrec.index import scan
-from arcrec.index.codes import open_layout
 from arcrec.index.kinds import PROPOSERS, Efforts, parse_parameters
 from arcrec.index.options import IndexInfo
 from arcrec.index.proposals import Proposals
-from arcrec.index.scan import EXHAUSTIVE, SHORT_LIST
-from arcrec.index.scoring import NO_ROWS, REFUSED, Items, refusal, score_rows, true_scores
-from arcrec.index.scratch import Scratches
-from arcrec.index.subsets import Subset, restrict
+from arcrec.index.scanning import scan
+from arcrec.index.scanning.codes import open_layout
+from arcrec.index.scanning.scan import EXHAUSTIVE, SHORT_LIST
+from arcrec.index.scanning.scoring import NO_ROWS, REFUSED, Items, refusal, score_rows, true_scores
+from arcrec.index.scanning.scratch import Scratches
+from arcrec.index.scanning.subsets import Subset, restrict
 from arcrec.model import Model
 
 __all__ = ["NO_ROWS", "Searcher", "Subset", "true_scores"]

@@ -10,7 +10,7 @@ from time import thread_time
 import numpy as np
 
 from arcrec.arrays import Floats, RowLists, Rows
-from arcrec.index.build import build_index
+from arcrec.index.building.build import build_index
 from arcrec.index.options import IndexOptions, Kind
 from arcrec.index.papers import PAPER_INDEXES
 from arcrec.index.papers.experiments import RawIndex, exact_seconds

@@ -1,6 +1,6 @@
 """An exact search of a model that has no index yet."""
 
-from arcrec.index.arranging import in_one_run
+from arcrec.index.building.arranging import in_one_run
 from arcrec.index.options import IndexInfo
 from arcrec.index.searcher import Searcher
 from arcrec.model import Model

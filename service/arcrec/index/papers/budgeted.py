@@ -13,7 +13,7 @@ from arcrec.compiled import entry_point
 from arcrec.errors import InputError
 from arcrec.index.papers.candidates import Candidates, Points, keep_nearest, on_sphere
 from arcrec.index.protocol import ladder
-from arcrec.index.scoring import NO_ROWS
+from arcrec.index.scanning.scoring import NO_ROWS
 
 _NO_FLOATS = np.empty(0, np.float32)
 

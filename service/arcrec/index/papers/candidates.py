@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from arcrec.arrays import Floats, NamedArrays, Rows
 from arcrec.compiled import INNER, OUTER, kernel
-from arcrec.index.lanes import LANES, load, prefetch, splat, store, total, whole_lanes
 from arcrec.index.papers.checks import finite
 from arcrec.index.papers.heap import Heap, replace_cheapest
+from arcrec.lanes import LANES, load, prefetch, splat, store, total, whole_lanes
 
 # Of the squared lengths. Costs this close may be in the wrong order, so both rows are kept.
 ROUNDING = np.float32(4e-6)

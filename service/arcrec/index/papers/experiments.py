@@ -18,7 +18,7 @@ from arcrec.index.papers.candidates import Points, squared_lengths
 from arcrec.index.papers.hashes import MATCHING_WIDTH, Hashes
 from arcrec.index.protocol import Job
 from arcrec.index.reduction import Reduction, centre_of, directions, item_terms, reduce_items
-from arcrec.index.scoring import true_scores
+from arcrec.index.scanning.scoring import true_scores
 from arcrec.index.searcher import Searcher
 from arcrec.model import Model
 

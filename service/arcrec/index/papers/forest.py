@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arcrec.arrays import Floats, NamedArrays, Rows
-from arcrec.index.lanes import LANES, whole_lanes
 from arcrec.index.papers.checks import finite, rows_below
 from arcrec.index.protocol import stored
+from arcrec.lanes import LANES, whole_lanes
 
 LOW, CUT, HIGH = range(3)
 _MOST_STEPS = 32_000

@@ -13,12 +13,12 @@ from pydantic import Field
 
 from arcrec.arrays import Floats, NamedArrays
 from arcrec.errors import BundleError, InputError
-from arcrec.index.lanes import whole_lanes
 from arcrec.index.papers.budgeted import BucketIndex, sphere_points
 from arcrec.index.papers.checks import finite, rows_below, starts_of
 from arcrec.index.papers.hashes import Hashes
 from arcrec.index.papers.probing import Probes, Tables, look_up
 from arcrec.index.protocol import Job, Settings, stored
+from arcrec.lanes import whole_lanes
 
 
 class LshSettings(Settings):

@@ -10,10 +10,10 @@ import numpy as np
 
 from arcrec.arrays import Floats, Rows
 from arcrec.compiled import INNER, OUTER, kernel
-from arcrec.index.lanes import LANES, first_lane, load, reaching, splat, store, to_float
 from arcrec.index.papers.candidates import Candidates, aim, begin, keep, offer, project
 from arcrec.index.papers.forest import CUT, HIGH, LOW, Forest
 from arcrec.index.papers.heap import Heap, pop, push
+from arcrec.lanes import LANES, first_lane, load, reaching, splat, store, to_float
 
 
 @kernel(**OUTER)

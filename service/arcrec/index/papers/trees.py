@@ -9,14 +9,14 @@ from pydantic import Field
 
 from arcrec.arrays import Floats, NamedArrays, Rows
 from arcrec.compiled import entry_point
-from arcrec.index.lanes import whole_lanes
 from arcrec.index.papers.budgeted import BudgetedIndex
 from arcrec.index.papers.candidates import on_sphere, squared_lengths
 from arcrec.index.papers.forest import Chooser, Forest, Form, Positions, grow, leaf_arrays
 from arcrec.index.papers.heap import Heap
 from arcrec.index.papers.tree_search import search
 from arcrec.index.protocol import Job, Settings
-from arcrec.index.scoring import NO_ROWS
+from arcrec.index.scanning.scoring import NO_ROWS
+from arcrec.lanes import whole_lanes
 
 LEAF_SIZE = 64
 WIDEST = 5  # each tree of a forest cuts one of this many widest coordinates, as in FLANN

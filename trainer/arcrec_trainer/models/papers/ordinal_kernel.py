@@ -9,7 +9,7 @@ from numpy import float32, uint64
 
 from arcrec.arrays import Floats
 from arcrec.compiled import kernel
-from arcrec.index.lanes import LANES, load, splat, store, total
+from arcrec.lanes import LANES, load, splat, store, total
 from arcrec_trainer.models.papers.sampler import Batch
 
 ANGLE, PRODUCT, DISTANCE = range(3)

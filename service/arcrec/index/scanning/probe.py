@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arcrec.compiled import INNER, kernel
-from arcrec.index.byte_products import (
+from arcrec.index.scanning.byte_products import (
     GROUP,
     GROUP_BYTES,
     HEAVIEST_HALF,
@@ -14,8 +14,10 @@ from arcrec.index.byte_products import (
     add_span,
     heaviest_half,
 )
-from arcrec.index.codes import CODE_RANGE, CODE_ZERO, SCALE, Blocks, Layout
-from arcrec.index.lanes import (
+from arcrec.index.scanning.codes import CODE_RANGE, CODE_ZERO, SCALE, Blocks, Layout
+from arcrec.index.scanning.scoring import EUCLIDEAN
+from arcrec.index.scanning.scratch import Scratch
+from arcrec.lanes import (
     LANES,
     absolute,
     greater,
@@ -30,8 +32,6 @@ from arcrec.index.lanes import (
     to_float,
     total,
 )
-from arcrec.index.scoring import EUCLIDEAN
-from arcrec.index.scratch import Scratch
 
 
 class Probe(NamedTuple):

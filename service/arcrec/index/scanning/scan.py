@@ -7,12 +7,12 @@ import numpy as np
 
 from arcrec.arrays import Floats, Offsets, Rows
 from arcrec.compiled import OUTER, entry_point, kernel
-from arcrec.index.probe import make_probe
-from arcrec.index.ranking import exclude, rank, release, row_of, score_of
-from arcrec.index.scoring import NO_ROWS, REFUSED, fetch_item, take_query
-from arcrec.index.scratch import scratch_at
-from arcrec.index.shortlist import nothing_found, sweep, visit_cells
-from arcrec.index.subsets import searched_at
+from arcrec.index.scanning.probe import make_probe
+from arcrec.index.scanning.ranking import exclude, rank, release, row_of, score_of
+from arcrec.index.scanning.scoring import NO_ROWS, REFUSED, fetch_item, take_query
+from arcrec.index.scanning.scratch import scratch_at
+from arcrec.index.scanning.shortlist import nothing_found, sweep, visit_cells
+from arcrec.index.scanning.subsets import searched_at
 
 EXHAUSTIVE = -1.0  # the effort of an exact search
 SHORT_LIST = 10  # what `effort` is tuned for; a shorter list is the start of such a list

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from arcrec.arrays import Floats, Rows
 from arcrec.compiled import INNER, kernel
-from arcrec.index.scoring import Doubles, Items, true_score
+from arcrec.index.scanning.scoring import Doubles, Items, true_score
 
 Keys = NDArray[np.int64]  # a score and a row each, packed so that the best is the smallest
 Taken = NDArray[np.uint8]  # a bit for each row that is excluded or already a candidate

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arcrec.arrays import Floats, RowLists
-from arcrec.index.scoring import LONGEST_QUERY
+from arcrec.index.scanning.scoring import LONGEST_QUERY
 from arcrec.model import Model
 
 USERS = 8192

@@ -7,16 +7,16 @@ from functools import partial
 
 from arcrec.arrays import Floats, NamedArrays, RowLists
 from arcrec.cores import available_cores
-from arcrec.index.arranging import in_cells, in_one_run
+from arcrec.index.building.arranging import in_cells, in_one_run
+from arcrec.index.building.samples import Samples, draw_samples
+from arcrec.index.building.tuning import Trial, tune
 from arcrec.index.kinds import PROPOSERS, Efforts, IvfSettings, numbers_of, parse_parameters
 from arcrec.index.options import IndexInfo, IndexOptions, Kind, Parameters
 from arcrec.index.protocol import Job, Settings
 from arcrec.index.reduction import reduce_items
-from arcrec.index.samples import Samples, draw_samples
-from arcrec.index.scan import EXHAUSTIVE, SHORT_LIST
-from arcrec.index.scoring import NO_ROWS
+from arcrec.index.scanning.scan import EXHAUSTIVE, SHORT_LIST
+from arcrec.index.scanning.scoring import NO_ROWS
 from arcrec.index.searcher import Searcher
-from arcrec.index.tuning import Trial, tune
 from arcrec.model import Model
 
 SMALL_CATALOGUE = 128 << 10  # items · dim up to which a scan of everything is as quick as cells

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arcrec.arrays import Floats, Rows
-from arcrec.index.lanes import LANES, whole_lanes
-from arcrec.index.pinning import Pins
-from arcrec.index.ranking import Keys, Taken
-from arcrec.index.scoring import Doubles
+from arcrec.index.scanning.pinning import Pins
+from arcrec.index.scanning.ranking import Keys, Taken
+from arcrec.index.scanning.scoring import Doubles
+from arcrec.lanes import LANES, whole_lanes
 
 LONGEST_TRACKED = 2048  # for a longer list, keeping the bounds in order costs more than it saves
 

@@ -11,8 +11,12 @@ import numpy as np
 
 from arcrec.arrays import Floats
 from arcrec.compiled import INNER, kernel
-from arcrec.index.codes import RADIUS, Layout
-from arcrec.index.lanes import (
+from arcrec.index.scanning.codes import RADIUS, Layout
+from arcrec.index.scanning.probe import Probe, estimate, fetch_block, terms_of
+from arcrec.index.scanning.ranking import pack, take
+from arcrec.index.scanning.routing import VISITED, mark_visited, next_cell, start_routing
+from arcrec.index.scanning.scratch import LONGEST_TRACKED, Scratch
+from arcrec.lanes import (
     LANES,
     first_lane,
     greater,
@@ -23,10 +27,6 @@ from arcrec.index.lanes import (
     splat,
     store,
 )
-from arcrec.index.probe import Probe, estimate, fetch_block, terms_of
-from arcrec.index.ranking import pack, take
-from arcrec.index.routing import VISITED, mark_visited, next_cell, start_routing
-from arcrec.index.scratch import LONGEST_TRACKED, Scratch
 
 NO_FLOOR = np.float32(-np.inf)
 _AHEAD = 2  # blocks between the one being fetched and the one being scanned

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arcrec.arrays import Floats, Mask, RowLists, Rows
+from arcrec.index.building.samples import Samples
 from arcrec.index.kinds import Efforts, numbers_of
-from arcrec.index.samples import Samples
-from arcrec.index.scan import EXHAUSTIVE, SHORT_LIST
+from arcrec.index.scanning.scan import EXHAUSTIVE, SHORT_LIST
+from arcrec.index.scanning.subsets import Subset
 from arcrec.index.searcher import Searcher
-from arcrec.index.subsets import Subset
 from arcrec.model import Model
 
 MARGIN = 2.5  # standard errors by which a sample must pass, so that unseen queries pass too

@@ -12,7 +12,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from arcrec.index.lanes import INT32, LANES, call, instruction, pick, read, repeat
+from arcrec.lanes import INT32, LANES, call, instruction, pick, read, repeat
 
 GROUP = 4  # coordinates of one item that sit side by side
 GROUP_BYTES = GROUP * LANES

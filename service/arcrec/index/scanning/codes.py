@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from arcrec.arrays import Floats, NamedArrays, Rows
 from arcrec.errors import BundleError
-from arcrec.index.byte_products import GROUP, GROUP_BYTES
-from arcrec.index.lanes import LANES, whole_lanes
 from arcrec.index.protocol import stored
 from arcrec.index.reduction import item_terms
+from arcrec.index.scanning.byte_products import GROUP, GROUP_BYTES
+from arcrec.lanes import LANES, whole_lanes
 from arcrec.model import Model
 
 CODE_ZERO = 64

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from arcrec.arrays import Floats, NamedArrays, Rows
-from arcrec.index.clustering import Labels, Weights, cluster, in_groups, weighted_means
-from arcrec.index.codes import RADIUS, VACANT, encode, in_blocks, item_arrays
-from arcrec.index.lanes import LANES, whole_lanes
+from arcrec.index.building.clustering import Labels, Weights, cluster, in_groups, weighted_means
 from arcrec.index.protocol import Job
 from arcrec.index.reduction import centre_of, directions, typical_length
+from arcrec.index.scanning.codes import RADIUS, VACANT, encode, in_blocks, item_arrays
+from arcrec.lanes import LANES, whole_lanes
 from arcrec.model import Model
 
 _USUAL_EFFORT = 0.5

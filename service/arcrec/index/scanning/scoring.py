@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from arcrec.arrays import Floats, Rows, frozen
 from arcrec.compiled import INNER, OUTER, entry_point, kernel
 from arcrec.errors import InputError
-from arcrec.index.lanes import LANES, load, prefetch, splat, store, to_double, total, whole_lanes
+from arcrec.lanes import LANES, load, prefetch, splat, store, to_double, total, whole_lanes
 from arcrec.model import Metric
 
 COSINE, DOT, EUCLIDEAN = range(3)  # in the order of `Metric`

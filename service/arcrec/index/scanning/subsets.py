@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from arcrec.arrays import Mask
-from arcrec.index.codes import (
+from arcrec.index.scanning.codes import (
     NO_BLOCKS,
     VACANT,
     Blocks,
@@ -15,9 +15,9 @@ from arcrec.index.codes import (
     lane_bits,
     undivided,
 )
-from arcrec.index.lanes import LANES
-from arcrec.index.pinning import Pinned, Pins
-from arcrec.index.scoring import NO_ITEMS, Items
+from arcrec.index.scanning.pinning import Pinned, Pins
+from arcrec.index.scanning.scoring import NO_ITEMS, Items
+from arcrec.lanes import LANES
 
 # A subset is copied if it is this small, since scanning all of the copy then beats picking its
 # items out of the cells. The limit in bytes keeps a server's prepared filters small.

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from arcrec.compiled import INNER, kernel
-from arcrec.index.codes import RADIUS, UNBIASED, Blocks, Cells
-from arcrec.index.lanes import (
+from arcrec.index.scanning.codes import RADIUS, UNBIASED, Blocks, Cells
+from arcrec.index.scanning.probe import Probe, estimate, terms_of
+from arcrec.index.scanning.scratch import Scratch
+from arcrec.lanes import (
     LANES,
     first_lane,
     greater,
@@ -21,8 +23,6 @@ from arcrec.index.lanes import (
     square_root,
     store,
 )
-from arcrec.index.probe import Probe, estimate, terms_of
-from arcrec.index.scratch import Scratch
 
 VISITED = np.float32(-np.inf)
 _LOWEST = np.finfo(np.float32).min

@@ -1,0 +1,1 @@
+"""Building an index for a model, and tuning it to a recall."""
