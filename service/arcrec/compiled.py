@@ -43,7 +43,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
 
 @cache
 def _cache_folder(sources: Path) -> str:
-    """numba misses an edit to a callee, type or constant in another file, so all name the folder."""
+    """numba misses an edited callee or type in another file, so the name depends on them all."""
     digest = hashlib.sha256()
     for path in [*_SHARED, *sorted(sources.glob("*.py"))]:
         digest.update(path.read_bytes())

@@ -8,7 +8,7 @@ from arcrec.arrays import Floats, NamedArrays, Rows
 from arcrec.index.building.clustering import Labels, Weights, cluster, in_groups, weighted_means
 from arcrec.index.protocol import Job
 from arcrec.index.reduction import centre_of, directions, typical_length
-from arcrec.index.scanning.codes import RADIUS, VACANT, encode, in_blocks, item_arrays
+from arcrec.index.scanning.codes import VACANT, encode, in_blocks, item_arrays
 from arcrec.lanes import LANES, whole_lanes
 from arcrec.model import Model
 
@@ -55,8 +55,6 @@ def in_cells(model: Model, queries: Floats, answers: Rows, cells: int, job: Job)
             "usual_length": np.array([length], np.float32),
         }
     means = encode(summary, centre, in_blocks(np.arange(slots)), cell_radii)
-    if shortcuts and model.metric == "euclidean":
-        means.terms[:2] -= np.square(means.terms[RADIUS])  # what straying from the mean costs
     arrays = item_arrays(model, centre, rows, radii) | shortcuts
     return arrays | {"cell_codes": means.codes, "cell_terms": means.terms, "cell_starts": starts}
 

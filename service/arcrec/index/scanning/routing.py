@@ -39,7 +39,7 @@ def start_routing(cells: Cells, scratch: Scratch, probe: Probe, effort: Any, who
     # At this effort, districts hide few of the cells that would be visited.
     highest, wider = splat(VISITED), np.float32(0.5 + 0.6 * effort)
     for block in range(len(cells.districts.codes)):
-        _, promises = _promises(cells.districts, scratch, probe, wider, block)
+        _, promises = _promises(cells.districts, scratch, probe, wider, block, False)
         store(scratch.outlooks, block * LANES, promises)
         store(scratch.peaks, block * LANES, splat(VISITED))
         highest = greater(highest, promises)
@@ -88,7 +88,7 @@ def _open_districts(means: Blocks, scratch: Scratch, probe: Probe, effort: Any, 
 
 @kernel(**INNER)
 def _weigh_cells(means: Blocks, scratch: Scratch, probe: Probe, effort: Any, district: int) -> None:
-    leads, promises = _promises(means, scratch, probe, effort, district)
+    leads, promises = _promises(means, scratch, probe, effort, district, True)
     store(scratch.leads, district * LANES, leads)
     store(scratch.promises, district * LANES, promises)
     scratch.peaks[district] = largest(promises)
@@ -96,16 +96,18 @@ def _weigh_cells(means: Blocks, scratch: Scratch, probe: Probe, effort: Any, dis
 
 @kernel(**INNER)
 def _promises(
-    means: Blocks, scratch: Scratch, probe: Probe, effort: Any, block: int
+    means: Blocks, scratch: Scratch, probe: Probe, effort: Any, block: int, of_items: bool
 ) -> tuple[Any, Any]:
     """promise = the mean's score, with the highest bias within, + effort · |query| · radius."""
     products, errors = estimate(means, scratch, probe, block)
-    lengths = splat(probe.length)
-    if probe.by_distance:  # Around a mean m, the score's slope is 2|q - m|.
-        squares = splat(probe.shift) - products - terms_of(means, UNBIASED, block)
+    radii, scores, lengths = terms_of(means, RADIUS, block), products, splat(probe.length)
+    if probe.by_distance:
+        # -|q - x|² = -|q - m|² + 2(q - m) · (x - m) - |x - m|², and few items lie at the mean m.
+        scores = products - radii * radii if of_items else products
+        squares = splat(probe.shift) - scores - terms_of(means, UNBIASED, block)
         lengths = splat(np.float32(2)) * square_root(greater(squares, splat(np.float32(0))))
-    reach = terms_of(means, RADIUS, block) * lengths * splat(effort)
-    promises = products + errors + terms_of(means, probe.side, block) + reach
+    reach = radii * lengths * splat(effort)
+    promises = scores + errors + terms_of(means, probe.side, block) + reach
     return products + errors, greater(promises, splat(_LOWEST))
 
 
