@@ -77,7 +77,8 @@ def test_a_wild_point_gives_real_rows(kind, value):
 def test_another_index_does_not_import_these():
     script = """
 import sys
-from arcrec.index import build, kinds
+from arcrec.index import kinds
+from arcrec.index.building import build
 kinds.parse_parameters("ivf", {})
 print([name for name in sys.modules if name.startswith("arcrec.index.papers.")])
 """
