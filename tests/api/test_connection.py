@@ -19,3 +19,12 @@ def test_pipelined_answers_all_arrive_before_the_connection_closes(shop):
             received = caller.makefile("rb").read()
     assert [int(n) for n in re.findall(rb"x-request-id: (\d+)", received)] == list(range(200))
     assert (received.count(body), received.endswith(body)) == (160, True)
+
+
+def test_a_caller_that_has_stopped_sending_gets_its_answer(shop):
+    with serving(shop.folder) as server:
+        for _ in range(20):
+            with socket.create_connection(("127.0.0.1", httpx.URL(server.url).port), 60) as caller:
+                caller.sendall(b"GET /livez HTTP/1.1\r\n\r\n")
+                caller.shutdown(socket.SHUT_WR)
+                assert caller.makefile("rb").read().endswith(b'{"status":"ok"}')

@@ -31,6 +31,9 @@ class Connection(HttpToolsProtocol):
         elif self._held_bytes > MAX_HEAD_BYTES and not self.transport.is_closing():
             self._refuse()
 
+    def eof_received(self) -> None:
+        cast(GatheringTransport, self.transport).send()  # The loop is about to close it.
+
     def on_body(self, body: bytes) -> None:
         self._held_bytes = 0
         HttpToolsProtocol.on_body(self, body)

@@ -19,14 +19,14 @@ class GatheringTransport:
 
     def write(self, data: bytes) -> None:
         if not self._unsent:
-            self._call_soon(self._send)
+            self._call_soon(self.send)
         self._unsent.append(data)
 
     def close(self) -> None:
-        self._send()
+        self.send()
         self._transport.close()
 
-    def _send(self) -> None:
+    def send(self) -> None:
         if self._unsent and not self.is_closing():
             self._transport.write(b"".join(self._unsent))
         self._unsent.clear()
