@@ -78,6 +78,8 @@ def test_an_unclear_decimal_mark_takes_an_option(tmp_path):
         "2024-01-31 11:00:00 EDT",
         "2024-01-31 16:00:00 BST",
         "Wed Jan 31 2024 16:00:00 GMT+0100 (CET)",
+        "31 Jan 2024 16:00:00 Europe/Berlin",
+        "Jan 31 2024 10:00 America/New_York",
         "1706713200",
         "1706713200000",
         "1706713200000000000",
@@ -102,4 +104,7 @@ def test_an_unknown_zone_is_not_taken_for_utc(tmp_path):
     content = "user;item;date\n1;2;Sept 1 1970 00:00\n1;2;Sep 1 1970 00:00 IST\n"
     log, report, _ = read(tmp_path, content)
     assert log.times.tolist() == [243 * 86400]
-    assert left_out(report) == {"the time is not a date or an epoch time": (3,)}
+    ((reason, lines),) = left_out(report).items()
+    assert ("ambiguous zone" in reason, lines) == (True, (3,))
+    with pytest.raises(InputError, match="ambiguous zone"):
+        column(tmp_path, "date", ["Sep 1 1970 00:00 IST"])

@@ -117,6 +117,23 @@ def test_a_partitioned_folder_keeps_the_column_that_its_names_hold(tmp_path):
     assert (pairs(log), log.type_names) == ([("007", "a"), ("7", "b")], ("buy", "view"))
 
 
+def test_a_folder_above_the_named_one_is_no_partition(tmp_path):
+    frame = pd.DataFrame({"user": ["u", "v"], "item": "a", "date": [2e9, 3e9], "shard": [1, 2]})
+    frame.to_parquet(tmp_path / "date=2025-05-05/log", partition_cols=["shard"])
+    assert read_log([tmp_path / "date=2025-05-05/log"])[0].times.tolist() == [2e9, 3e9]
+
+
+def test_text_is_not_taken_for_a_tar(tmp_path):
+    content = "user,item\n" + "u" * 245 + ",mustard\n"
+    assert content.index("ustar") == 257
+    assert pairs(read(tmp_path, content)[0]) == [("u" * 245, "mustard")]
+
+
+def test_ids_that_are_bytes_but_no_text_are_escaped(tmp_path):
+    pd.DataFrame({"user": [b"\xff\x01"], "item": [b"\0a"]}).to_parquet(tmp_path / "log.parquet")
+    assert pairs(read_log([tmp_path / "log.parquet"])[0]) == [(r"\xFF\x01", r"\x00a")]
+
+
 def test_ids_stored_as_decimals_or_bytes(tmp_path):
     frame = pd.DataFrame({"user": [Decimal("120.00")], "item": ["é".encode()]})
     frame.to_parquet(tmp_path / "log.parquet")

@@ -23,6 +23,7 @@ class Fault(IntEnum):
     TYPE = 13
     REPEATED_ITEM = 14
     SAME_ITEMS = 15
+    ZONE = 16
 
 
 REASONS = {
@@ -38,6 +39,7 @@ REASONS = {
     Fault.ROUNDED_ID: "an id rounded to a number such as 1.23E+17",
     Fault.VALUE: "the value is not a finite number",
     Fault.TIME: "the time is not a date or an epoch time",
+    Fault.ZONE: "the time has an unknown or ambiguous zone, in place of an offset such as +05:30",
     Fault.TYPE: "more event types than a log can hold",
     Fault.REPEATED_ITEM: "the item is in an earlier row",
     Fault.SAME_ITEMS: "the two items are the same",

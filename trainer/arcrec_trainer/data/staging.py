@@ -25,7 +25,7 @@ _CHARACTERS_SHOWN = 60
 _PROSE = ("title", "tags")
 _EXACT_BELOW = {"FLOAT": 2**24, "DOUBLE": 2**53}
 _TOTALS = r"(?i)\s*(grand )?(totals?|sum):?\s*"
-_CAUSES = {Fault.VALUE: "value", Fault.TIME: "time", Fault.TYPE: "type"}
+_CAUSES = {Fault.VALUE: "value", Fault.TIME: "time", Fault.ZONE: "time", Fault.TYPE: "type"}
 _MISSHAPEN = (Fault.MALFORMED, Fault.TOO_MANY_FIELDS, Fault.TOO_FEW_FIELDS)
 
 Faults = NDArray[np.uint8]
@@ -201,8 +201,9 @@ def _check_line_breaks(stage: Stage) -> None:
 
 def _as_text(cell: str, kind: str) -> str:
     """A whole number is an id whatever its type, since a gap turns integers into floats."""
-    if kind == "BLOB":  # as which some writers of Parquet store text
-        return f"coalesce(decode({cell}), '')"
+    if kind == "BLOB":  # as which some writers of Parquet store text; other bytes are escaped
+        text = rf"regexp_extract(try(decode({cell})), '^[^\x00-\x08\x0e-\x1f]+$')"
+        return f"coalesce(nullif({text}, ''), {cell}::VARCHAR, '')"
     if kind.startswith("DECIMAL"):
         return rf"coalesce(regexp_replace({cell}::VARCHAR, '\.0+$', ''), '')"
     if kind not in _EXACT_BELOW:

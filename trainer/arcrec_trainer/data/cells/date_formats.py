@@ -14,7 +14,8 @@ _WORDS = {
     for word in words.split()
     for length, code in zip((None, 3), codes, strict=True)
 } | {"sept": "%bt"}
-_ZONE = re.compile(r"\b(?:[A-Z]{2,4}T|UTC|MSK|[A-Z][a-z]+/[A-Z]\w+)\b")
+_ZONE = re.compile(r"\b(?:[A-Z]{2,4}T|UTC|MSK)\b")
+_PLACE = re.compile(r"\b[A-Z][a-z]+(?:/[A-Z][A-Za-z_-]+)+")  # such as Europe/Berlin
 _ZONES_BY_HOURS = {
     -8: "PST",
     -7: "PDT MST",
@@ -42,6 +43,7 @@ def format_of(example: str, order: str) -> str | None:
     if "%" in example or not example.isprintable():
         return None
     text = re.sub(r"[A-Za-z]+", lambda word: _WORDS.get(word[0].lower(), word[0]), example)
+    text = _PLACE.sub("%Z", text)
     text = _CLOCK.sub(_clock_format, text, count=1)
     numbers = re.findall(r"\d+", text)
     year_first = bool(numbers) and len(numbers[0]) == 4

@@ -43,6 +43,7 @@ def read_times(stage: Stage, times: Times, options: ReadOptions) -> None:
         stage.fill(times, f"if(time IS NULL, 'nan', coalesce({seconds}, 'inf'))::DOUBLE")
     for _ in ("nanoseconds", "microseconds", "milliseconds"):
         np.divide(times, 1000, out=times, where=times >= _MAX_EPOCH_SECONDS)
+    stage.reject(np.isneginf(times), Fault.ZONE)
     stage.reject((times < _EARLIEST) | (times > _LATEST), Fault.TIME)
 
 
@@ -90,11 +91,11 @@ def _spelled_sql(stage: Stage, others: str, options: ReadOptions) -> str:
     )
     order = options.date_order or _find_order(stage, others)
     formats = dict.fromkeys(format_of(example, order) for (example,) in examples)
-    parsers = [
-        f"epoch(try_strptime(time, {literal(text)})) - {offset}"
-        for text in formats
-        if text and (offset := zone_offset(text)) is not None
-    ]
+    parsers = []
+    for text in filter(None, formats):
+        offset = zone_offset(text)
+        shift = "'inf'::DOUBLE" if offset is None else offset  # An unknown zone gives -infinity.
+        parsers.append(f"epoch(try_strptime(time, {literal(text)})) - {shift}")
     return f"coalesce({', '.join([*parsers, 'NULL'])})"
 
 

@@ -24,7 +24,7 @@ from arcrec_trainer.data.schema import Schema
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
 _JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
-_ZIP, _TAR, _TAR_AT = b"PK\x03\x04", b"ustar", 257
+_ZIP, _TAR, _TAR_AT = b"PK\x03\x04", (b"ustar\0", b"ustar  \0"), 257
 _PARQUET = b"PAR1\x15"
 _ARCHIVES = (_ZIP, b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")
 
@@ -115,6 +115,9 @@ def _open_folder(database: Database, path: Path) -> Table:
         return netflix.open_netflix(database, str(path), movies)
     if parts := _parquet_parts(path):
         partitioned = all("=" in str(part.relative_to(path).parent) for part in parts)
+        if partitioned:  # DuckDB would also take columns from the folders above this one.
+            (link := database.scratch_file()).symlink_to(path.absolute())
+            parts = [link / part.relative_to(path) for part in parts]
         return typed.open_parquet(database, str(path), parts, partitioned)
     raise InputError(
         f"{path} is a folder, but not of Parquet parts or of the Netflix Prize's mv_*.txt files. "
