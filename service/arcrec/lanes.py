@@ -110,11 +110,24 @@ def store(context: Any, builder: Any, array: Any, position: Any, lanes: Any) -> 
     builder.store(lanes, address, align=1)
 
 
+def _fetch(builder: Any, array: Any, position: Any, locality: int) -> None:
+    address = builder.bitcast(builder.gep(array, [position]), cgutils.voidptr_t)
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT32(0), INT32(locality), INT32(1))
+
+
 @instruction(lambda array, position: types.void)
 def prefetch(context: Any, builder: Any, array: Any, position: Any) -> None:
     """Starts to fetch a cache line. A position past the end is harmless."""
-    address = builder.bitcast(builder.gep(array, [position]), cgutils.voidptr_t)
-    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT32(0), INT32(3), INT32(1))
+    _fetch(builder, array, position, 3)
+
+
+@instruction(lambda array, position, once: types.void)
+def prefetch_for(context: Any, builder: Any, array: Any, position: Any, once: Any) -> None:
+    """As `prefetch`. A line that is wanted only `once` pushes little else out of the caches."""
+    with builder.if_else(once) as branches:
+        for branch, locality in zip(branches, (0, 3), strict=True):
+            with branch:
+                _fetch(builder, array, position, locality)
 
 
 @instruction(LanesType)

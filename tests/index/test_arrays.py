@@ -7,6 +7,7 @@ import pytest
 from numba.core.event import install_recorder
 
 from arcrec.errors import BundleError, InputError
+from arcrec.index.scanning import codes
 from arcrec.index.searcher import Searcher
 from tests.index.models import KINDS, build, make_model, untuned
 
@@ -62,6 +63,15 @@ def test_the_index_of_another_model_is_refused(kind):
     for other in (make_model("euclidean", 301, users=20), make_model("euclidean", 300, 11, 20)):
         with pytest.raises(BundleError):
             Searcher(MODEL, *built(kind, other))
+
+
+def test_codes_too_many_for_the_cache_give_the_same_answers(monkeypatch):
+    answers = []
+    for size in (0, np.inf):
+        monkeypatch.setattr(codes, "cache_bytes", lambda size=size: size)
+        searcher = Searcher(MODEL, *built("ivf"))
+        answers.append([searcher.search(query, 10) for query in MODEL.user_vectors])
+    np.testing.assert_equal(*answers)
 
 
 def test_rows_and_filters_of_another_model_are_refused():

@@ -8,7 +8,7 @@ import numpy as np
 from arcrec.arrays import Floats, Rows
 from arcrec.compiled import OUTER, entry_point, kernel
 from arcrec.index.scanning.ranking import exclude, rank, release, take
-from arcrec.index.scanning.scoring import NO_ITEMS, NO_ROWS, Items, take_query
+from arcrec.index.scanning.scoring import NO_ITEMS, NO_ROWS, REFUSED, Items, take_query
 from arcrec.index.scanning.scratch import scratch_at
 
 
@@ -31,7 +31,7 @@ def _choose(
 ) -> int:
     scratch = scratch_at(scratch_address)
     if not take_query(items.metric, query, scratch.target):
-        return -1
+        return REFUSED
     exclude(scratch.taken, excluded)
     count = 0
     for position in range(len(proposed)):

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arcrec.arrays import Floats, NamedArrays, Rows
+from arcrec.cores import cache_bytes
 from arcrec.errors import BundleError
 from arcrec.index.protocol import stored
 from arcrec.index.reduction import item_terms
@@ -48,6 +49,7 @@ class Layout(NamedTuple):
     rows: Rows  # (blocks, 16)
     live: NDArray[np.uint16]  # (blocks,): a bit for each slot that a search may return
     cells: Cells
+    streamed: bool = False  # the codes are so many that the CPU's cache should not keep them
 
 
 def encode(model: Model, centre: Floats, rows: Rows, radii: Floats) -> Blocks:
@@ -114,7 +116,8 @@ def open_layout(arrays: NamedArrays, items: int, dim: int) -> Layout:
     centre[:dim] = stored(arrays, "centre", np.float32, (dim,))
     divided = any(name.startswith("cell_") for name in arrays)
     cells = _open_cells(arrays, len(rows), dim) if divided else undivided(len(rows))
-    return Layout(centre, _open_blocks(arrays, "", len(rows), dim), rows, live, cells)
+    blocks = _open_blocks(arrays, "", len(rows), dim)
+    return Layout(centre, blocks, rows, live, cells, blocks.codes.nbytes > 4 * cache_bytes())
 
 
 def _open_cells(arrays: NamedArrays, blocks: int, dim: int) -> Cells:

@@ -23,7 +23,7 @@ from arcrec.lanes import (
     greater,
     largest,
     load,
-    prefetch,
+    prefetch_for,
     rounded,
     splat,
     store,
@@ -112,9 +112,9 @@ def terms_of(blocks: Blocks, which: Any, block: int) -> Any:
 @kernel(**INNER)
 def fetch_block(layout: Layout, probe: Probe, block: int) -> None:
     """Starts to fetch what scanning a block will read."""
-    count, groups, _ = layout.blocks.codes.shape
+    (codes, terms), once = layout.blocks, layout.streamed
+    count, groups, _ = codes.shape
     for group in range(groups):
-        prefetch(layout.blocks.codes, (block * groups + group) * GROUP_BYTES)
-    prefetch(layout.blocks.terms, (SCALE * count + block) * LANES)
-    prefetch(layout.blocks.terms, (probe.side * count + block) * LANES)
-    prefetch(layout.rows, block * LANES)
+        prefetch_for(codes, (block * groups + group) * GROUP_BYTES, once)
+    prefetch_for(terms, (SCALE * count + block) * LANES, once)
+    prefetch_for(terms, (probe.side * count + block) * LANES, once)

@@ -22,6 +22,7 @@ from arcrec.lanes import (
     greater,
     lesser,
     load,
+    prefetch,
     reaching,
     shifted,
     splat,
@@ -63,6 +64,8 @@ def visit_cells(
             last -= 1
         mark_visited(scratch, cell)
         cell, promise, outlook = next_cell(means, scratch, probe, effort, found[1], outlook)
+        prefetch(drops, starts[cell + 1] - 1)
+        prefetch(layout.live, starts[cell])
         for block in range(first, last):
             fetch_block(layout, probe, block + 1 if block + 1 < last else starts[cell])
             found = _scan_block(layout, scratch, probe, block, found)
