@@ -66,7 +66,7 @@ def context_table(case):
     random = np.random.default_rng(0)
     long_histories = [row for row in case.user_rows if len(seen[row]) >= 20][:300]
     sorts = {
-        "1 item of a user's": [random.choice(seen[row], 1) for row in case.user_rows[:300]],
+        "1 item of a user's": [random.choice(seen[row], 1) for row in case.user_rows],
         "20 items of a user's": [random.choice(seen[row], 20, False) for row in long_histories],
         "20 random items": random.integers(len(item_ids), size=(300, 20)),
     }

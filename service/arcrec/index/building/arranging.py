@@ -34,7 +34,9 @@ def in_cells(model: Model, queries: Floats, answers: Rows, cells: int, job: Job)
     weights = np.sqrt(np.bincount(answers, minlength=len(vectors)) + 0.3)
     # The bias as a distance: moving an item this far changes its score at most as much.
     lifts = (biases - np.median(biases)) / length
-    labels = _cell_labels(np.column_stack([vectors - centre, lifts / 2]), weights, cells, job)
+    # Where drops see to the bias, cells are best spent on the vectors alone.
+    points = vectors - centre if len(answers) else np.column_stack([vectors - centre, lifts])
+    labels = _cell_labels(points, weights, cells, job)
     slots = whole_lanes(cells)
     summary, radii = _summarised(model, weights, labels, slots)
     cell_radii = weighted_means(radii[:, None], weights, labels, slots)[:, 0]
