@@ -7,7 +7,7 @@ import pytest
 
 from arcrec.arrays import RowLists, unit
 from arcrec.errors import InputError
-from arcrec.index.building.build import build_index
+from arcrec.index.building.build import build_for_recalls, build_index
 from arcrec.index.options import IndexOptions
 from arcrec.index.reduction import Reduction, centre_of, reduce_items
 from arcrec.index.searcher import Searcher
@@ -87,6 +87,13 @@ def test_a_lower_recall_scans_less():
     low, high = (build(model, "ivf", recall=target)[0] for target in (0.8, 0.99))
     assert low.scanned_share < high.scanned_share
     assert 0.78 < low.measured_recall < high.measured_recall
+
+
+@pytest.mark.parametrize("kind", ["auto", "faiss-ivf"])
+def test_building_for_several_recalls_is_like_building_for_each(kind):
+    model, recalls = make_model("cosine", items=8000, dim=24), [1, 0.8]
+    built = build_for_recalls(model, RowLists.empty(1200), IndexOptions(kind=kind), recalls)
+    assert [info for info, _ in built] == [build(model, kind, recall=r)[0] for r in recalls]
 
 
 def test_auto_scans_everything_where_cells_cannot_help():

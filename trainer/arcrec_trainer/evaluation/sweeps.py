@@ -9,9 +9,9 @@ from time import thread_time
 
 import numpy as np
 
-from arcrec.arrays import Floats, RowLists, Rows
-from arcrec.index.building.build import build_index
-from arcrec.index.options import IndexOptions, Kind
+from arcrec.arrays import Floats, NamedArrays, RowLists, Rows
+from arcrec.index.building.build import build_for_recalls, build_index
+from arcrec.index.options import IndexInfo, IndexOptions, Kind
 from arcrec.index.papers import PAPER_INDEXES
 from arcrec.index.papers.experiments import RawIndex, exact_seconds
 from arcrec.index.searcher import Searcher
@@ -43,8 +43,9 @@ class Sweep:
         if index in PAPER_INDEXES:
             yield from self._raw_points(index)
         elif index != "exact":
-            for recall in RECALLS:
-                measures = self._tuned(index, recall)
+            options = IndexOptions(kind=index, reduce=self.reduce, seed=self.seed, threads=1)
+            for info, arrays in build_for_recalls(self.model, self.excluded, options, RECALLS):
+                measures, recall = self._tuned(info, arrays), info.target_recall
                 yield Point(
                     index=index, family=index, setting=f"recall={recall}", measures=measures
                 )
@@ -76,12 +77,8 @@ class Sweep:
         measures["scanned_share"] = lists.scanned.mean() / len(self.model.item_vectors)
         return measures | self._compared(lists.rows, lists.scores)
 
-    def _tuned(self, kind: Kind, recall: float) -> Measures:
+    def _tuned(self, info: IndexInfo, arrays: NamedArrays) -> Measures:
         """As a server would answer."""
-        options = IndexOptions(
-            kind=kind, recall=recall, reduce=self.reduce, seed=self.seed, threads=1
-        )
-        info, arrays = build_index(self.model, self.excluded, options)
         searcher = Searcher(self.model, info, arrays)
         calls = [(query, self.k, self.excluded[user]) for user, query in enumerate(self._queries)]
         searcher.warm()

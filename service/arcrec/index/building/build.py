@@ -1,6 +1,6 @@
 """Builds an index for a model, and tunes it to a recall."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -33,12 +33,25 @@ def build_index(
     progress: Callable[[str, float], None] = lambda stage, share: None,
 ) -> Built:
     """The same index for the same seed. `extra_queries` are a sample of those made by context."""
+    (built,) = build_for_recalls(model, seen, options, [options.recall], extra_queries, progress)
+    return built
+
+
+def build_for_recalls(
+    model: Model,
+    seen: RowLists,
+    options: IndexOptions,
+    recalls: Sequence[float],
+    extra_queries: Floats | None = None,
+    progress: Callable[[str, float], None] = lambda stage, share: None,
+) -> list[Built]:
+    """What `build_index` gives at each of `recalls`. It builds once, and only tunes again."""
     settings, efforts = parse_parameters(options.kind, options.parameters)
     progress("Building the index", 0)
     plain = _info("exact", {}, options), in_one_run(model)
     if options.kind in ("exact", "auto") and model.item_vectors.size <= SMALL_CATALOGUE:
         progress("Building the index", 1)
-        return plain
+        return [_aimed_at(plain, recall) for recall in recalls]
     samples = draw_samples(model, seen, extra_queries, options.seed)
     job = Job(options.seed, options.threads or available_cores())
     with ThreadPoolExecutor(job.threads) as pool:
@@ -48,16 +61,21 @@ def build_index(
         else:
             built = builder.cells(settings if isinstance(settings, IvfSettings) else IvfSettings())
         progress("Building the index", 1)
-        if options.kind == "exact" or (options.kind == "auto" and options.recall == 1):
-            return builder.exact(built[1])
-        progress("Tuning the index", 0)
-        info, arrays = builder.tuned(built, efforts)
-        progress("Tuning the index", 1)
-    return (
-        plain
-        if options.kind == "auto" and info.scanned_share > WORTHWHILE_SHARE
-        else (info, arrays)
-    )
+        finished = []
+        for recall in recalls:
+            if options.kind == "exact" or (options.kind == "auto" and recall == 1):
+                one = builder.exact(built[1])
+            else:
+                progress("Tuning the index", 0)
+                one = builder.tuned(built, efforts, recall)
+                progress("Tuning the index", 1)
+            futile = options.kind == "auto" and one[0].scanned_share > WORTHWHILE_SHARE
+            finished.append(_aimed_at(plain if futile else one, recall))
+    return finished
+
+
+def _aimed_at(built: Built, recall: float) -> Built:
+    return built[0].model_copy(update={"target_recall": recall}), built[1]
 
 
 @dataclass(frozen=True)
@@ -97,11 +115,11 @@ class _Builder:
             return self.plain
         return info.model_copy(update={"scanned_share": share}), arrays
 
-    def tuned(self, built: Built, given: Efforts) -> Built:
+    def tuned(self, built: Built, given: Efforts, recall: float) -> Built:
         info, arrays = built
         searcher = Searcher(self.model, info, arrays)
         trial = partial(Trial, searcher, self.pool)
-        efforts = tune(self.model, trial, self.samples, given, self.options.recall)
+        efforts = tune(self.model, trial, self.samples, given, recall)
         effort = EXHAUSTIVE if efforts.effort is None else efforts.effort
         measured = {
             "parameters": info.parameters | numbers_of(efforts),
