@@ -4,6 +4,7 @@ They serve the active model's vectors, and do less than arcrec does for a reques
 key, count no metric and leave out no seen item. Start one with `uvicorn --factory`.
 """
 
+import gc
 import os
 from pathlib import Path
 
@@ -88,6 +89,13 @@ def _json(fields: dict[str, object]) -> Response:
     return Response(orjson.dumps(fields), media_type="application/json")
 
 
+def _with_rare_collections(app: FastAPI) -> FastAPI:
+    """As in arcrec's workers."""
+    gc.freeze()
+    gc.set_threshold(10_000)
+    return app
+
+
 def usual() -> FastAPI:
     app, glue = FastAPI(), _Glue()
 
@@ -109,7 +117,7 @@ def tuned() -> FastAPI:
     async def recommend_for_vector(query: Query) -> Response:
         return _json(glue.search(np.array([[*query.vector, 1.0]], np.float32), query.k))
 
-    return app
+    return _with_rare_collections(app)
 
 
 def tuned_with_redis() -> FastAPI:
@@ -120,7 +128,7 @@ def tuned_with_redis() -> FastAPI:
         await redis.get(f"events:{user_id}")
         return _json(glue.for_user(user_id, k))
 
-    return app
+    return _with_rare_collections(app)
 
 
 def empty() -> object:

@@ -51,7 +51,7 @@ def plot(rates: dict[str, float], tails: dict[str, float], path: Path) -> None:
         bars = panel.barh(list(LABELS.values()), [values[name] for name in LABELS], color=colours)
         panel.bar_label(bars, fmt=form, padding=3)
         panel.set_title(title)
-        panel.margins(x=0.12)
+        panel.margins(x=0.2)
     panels[0].invert_yaxis()
     figure.savefig(path, dpi=110)
 
@@ -60,7 +60,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--seconds", type=int, default=2)
+    # In a short run, the wait for the first connections to be accepted decides the p99.
+    parser.add_argument("--seconds", type=int, default=8)
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
     models, bundle = arguments.models.absolute(), active_bundle(arguments.models)
