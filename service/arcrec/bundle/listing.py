@@ -35,15 +35,15 @@ class Listing:
         lists = [sorted({tag_rows[name] for name in tags.get(item, ())}) for item in item_ids]
         lengths = np.fromiter(map(len, lists), np.int64, len(lists))
         flat = np.fromiter(chain.from_iterable(lists), np.int32)
+        by_item = RowLists(np.concatenate([[0], np.cumsum(lengths)]), flat)
         positions = RowLists.grouping(flat, len(names))
-        owners = np.repeat(np.arange(len(lists), dtype=np.int32), lengths)
         return cls(
             ids=Ids.of(item_ids),
             titles=Strings.of(titles.get(item, "") for item in item_ids),
             hidden=np.fromiter((item in hidden for item in item_ids), np.bool_, len(item_ids)),
             tag_names=Ids.of(names),
-            tags=RowLists(np.concatenate([[0], np.cumsum(lengths)]), flat),
-            tagged=RowLists(positions.offsets, owners[positions.rows]),
+            tags=by_item,
+            tagged=RowLists(positions.offsets, by_item.owners()[positions.rows]),
         )
 
     def items_with(self, tag: str) -> Rows:
