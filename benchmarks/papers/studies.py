@@ -16,6 +16,7 @@ import numpy as np
 from arcrec_trainer import evaluate
 from arcrec_trainer.evaluation.reporting import plots, tables
 from arcrec_trainer.evaluation.results import Results
+from benchmarks.tables import table
 
 ORDINAL = ("ibpr-paper", "bpr", "bpr-plus", "coe")
 INDEXES = ("lsh", "kd-tree", "pca-tree", "inverted")
@@ -77,9 +78,8 @@ def equal_work_table(results, measure, form):
     return [["Model", "exact", *results.families], *rows]
 
 
-def show(title, table):
-    lines = [table[0], ["---"] + ["--:"] * (len(table[0]) - 1), *table[1:]]
-    print(f"\n{title}\n", *(f"| {' | '.join(line)} |" for line in lines), sep="\n")
+def show(title, lines):
+    print(f"\n{title}\n\n{table(lines[0], lines[1:])}")
 
 
 def figures(name, results):

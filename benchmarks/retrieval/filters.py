@@ -16,6 +16,7 @@ import numpy as np
 
 from arcrec.index.searcher import Searcher
 from benchmarks.retrieval.cases import PUBLISHERS, WORK, Case
+from benchmarks.tables import table
 
 SHARES = (0.001, 0.01, 0.05, 0.15, 0.2, 0.5, 0.9, 0.999)
 TARGET = 0.99
@@ -48,7 +49,7 @@ def filter_table(case):
         return (time.thread_time() - start) / len(requests) * 1e6
 
     turns = [[microseconds(subset) for subset in subsets.values()] for _ in range(5)]
-    print("| Allowed items | Recall | Search, µs | Preparing, µs |\n|---|--:|--:|--:|")
+    rows = []
     for (name, subset), times in zip(subsets.items(), zip(*turns, strict=True), strict=True):
         found = [
             np.isin(searcher.search_exact(*ask, subset)[0], searcher.search(*ask, subset)[0])
@@ -56,7 +57,8 @@ def filter_table(case):
         ]
         preparing = min(timeit.repeat(lambda s=subset: searcher.subset(s.allowed), number=1)) * 1e6
         recall, searching = np.concatenate(found).mean(), statistics.median(times)
-        print(f"| {name} | {recall:.3f} | {searching:.1f} | {preparing:,.0f} |")
+        rows.append([name, f"{recall:.3f}", f"{searching:.1f}", f"{preparing:,.0f}"])
+    print(table(["Allowed items", "Recall", "Search, µs", "Preparing, µs"], rows), end="\n\n")
 
 
 def context_table(case):
@@ -70,13 +72,14 @@ def context_table(case):
         "20 items of a user's": [random.choice(seen[row], 20, False) for row in long_histories],
         "20 random items": random.integers(len(item_ids), size=(300, 20)),
     }
-    print("\n| A visitor likes | Recall |\n|---|--:|")
+    recalls = []
     for name, lists in sorts.items():
         found = []
         for rows in lists:
             answers = [one.recommend(liked=item_ids[rows].tolist()) for one in (exact, indexed)]
             found.append(np.isin(*([item.id for item in answer.items] for answer in answers)))
-        print(f"| {name} | {np.mean(found):.3f} |")
+        recalls.append([name, f"{np.mean(found):.3f}"])
+    print(table(["A visitor likes", "Recall"], recalls))
 
 
 def main():

@@ -19,6 +19,7 @@ from arcrec.registry import Registry
 from benchmarks.serving.load import KEY, Call, arcrec_command, load, started
 from benchmarks.serving.peers import active_bundle
 from benchmarks.serving.traffic import Traffic
+from benchmarks.tables import table
 
 SECONDS = 3
 CONNECTIONS = 4
@@ -57,9 +58,8 @@ def main() -> None:
             ) as http,
             ThreadPoolExecutor(1) as pool,
         ):
-            print("| Meanwhile | Its time, ms | GETs a second | p99, ms |\n|---|---|---|---|")
             alone = load(server.url, gets, SECONDS, CONNECTIONS)
-            print(f"| Nothing | | {alone.per_second:,.0f} | {alone.p99_ms:.1f} |")
+            rows = [["Nothing", "", f"{alone.per_second:,.0f}", f"{alone.p99_ms:.1f}"]]
             for name, call in heavy.items():
                 stopping = threading.Event()
 
@@ -72,7 +72,10 @@ def main() -> None:
                 finally:
                     stopping.set()
                 own = background.result() * 1e3
-                print(f"| {name} | {own:,.0f} | {plain.per_second:,.0f} | {plain.p99_ms:.1f} |")
+                rows.append(
+                    [name, f"{own:,.0f}", f"{plain.per_second:,.0f}", f"{plain.p99_ms:.1f}"]
+                )
+    print(table(["Meanwhile", "Its time, ms", "GETs a second", "p99, ms"], rows))
 
 
 if __name__ == "__main__":
